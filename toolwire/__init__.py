@@ -1,0 +1,1 @@
+"""Toolwire: see what LangChain tool calling really sends and receives."""

@@ -1,0 +1,32 @@
+"""The one event loop that all network work runs on. Cancelling a task there closes its socket at once."""
+
+import asyncio
+import contextvars
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+loop = asyncio.new_event_loop()
+threading.Thread(target=loop.run_forever, name="toolwire-loop", daemon=True).start()
+
+
+def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+    return asyncio.run_coroutine_threadsafe(work, loop)
+
+
+def in_thread(work: Callable[[], T]) -> Future[T]:
+    """Run blocking work on a thread of its own. If it hangs, it holds up neither a pool nor the exit."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return future

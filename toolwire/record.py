@@ -1,0 +1,200 @@
+"""The one record behind every view: plain, versioned data. docs/record.md describes each field."""
+
+import uuid
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from toolwire.policy import MAX_INPUT_CHARACTERS, MAX_ROUNDS, MAX_TOOLS
+
+Json = dict[str, Any]
+Thinking = Literal["default", "on", "off"]
+Method = Literal["function_calling", "json_mode", "json_schema"]
+Status = Literal["running", "answered", "failed", "stopped", "paused", "round_limit"]
+Party = Literal["request", "provider", "model", "langchain", "tool", "network"]
+Severity = Literal["error", "warning", "note"]
+Outcome = Literal["running", "returned", "raised", "timed_out", "rejected", "stopped"]
+
+
+class Call(BaseModel):
+    id: str | None = None
+    name: str = ""
+    arguments: str = ""  # raw text, whether or not it is JSON
+
+
+class Message(BaseModel):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str | list[Any] = ""
+    reasoning: str | None = None
+    calls: list[Call] = []
+    call_id: str | None = None
+
+
+class Reply(BaseModel):
+    """A canned reply: a message to word in the provider's format or, with `body`, the bytes themselves."""
+
+    text: str = ""
+    reasoning: str = ""
+    calls: list[Call] = []
+    finish_reason: str | None = None
+    status: int = 200
+    body: str | None = None
+    content_type: str = "application/json"
+
+
+class Setup(BaseModel):
+    """All that the user chose, but never a key. None leaves a setting to the provider."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    provider: str = "simulator"
+    model: str = ""
+    base_url: str = ""
+    prompt: str = Field(default="", max_length=MAX_INPUT_CHARACTERS)
+    system: str = Field(default="", max_length=MAX_INPUT_CHARACTERS)
+    history: list[Message] = []
+    tools: list[str | Json] = Field(default=[], max_length=MAX_TOOLS)  # names in the toolbox, or definitions
+    parse_calls: bool = False  # end with PydanticToolsParser instead of running the calls
+    output_schema: str | Json | None = None
+    method: Method = "function_calling"
+    thinking: Thinking = "default"
+    effort: str | None = None
+    tool_choice: str | None = None  # auto, none, required, a tool's name; for a schema also "dropped"
+    first_request_only: bool = False  # later rounds go without tool_choice
+    stream: bool = False
+    stream_usage: bool | None = None
+    temperature: float | None = Field(default=None, allow_inf_nan=False)
+    max_tokens: int | None = Field(default=None, ge=1)
+    parallel_calls: bool | None = None
+    strict: bool | None = None
+    extra_body: Json = {}
+    send_reasoning: bool | None = None
+    max_rounds: int = Field(default=8, ge=1, le=MAX_ROUNDS)
+    timeout: float = Field(default=300, gt=0)  # seconds of silence from the provider
+    tool_timeout: float = Field(default=30, gt=0)
+    replies: list[Reply] = []  # what the simulator answers, one for each round
+
+    def but(self, **changes: Any) -> "Setup":
+        return Setup(**{**dict(self), **changes})
+
+
+class Request(BaseModel):
+    method: str = "POST"
+    url: str
+    headers: dict[str, str] = {}
+    body: str = ""
+
+
+class Response(BaseModel):
+    status: int
+    headers: dict[str, str] = {}
+    body: str = ""
+
+
+class NetworkError(BaseModel):
+    kind: Literal["connect", "silence", "cut", "too_large"]
+    message: str
+
+
+class Usage(BaseModel):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    total_tokens: int = 0
+    reasoning_tokens: int | None = None
+
+
+class Wire(BaseModel):
+    """A response as Toolwire reads it from the bytes, without LangChain."""
+
+    text: str = ""
+    reasoning: str = ""
+    calls: list[Call] = []
+    finish_reason: str | None = None
+    usage: Usage | None = None
+    error: str | None = None
+    refusal: str = ""
+    chunks: int = 0  # 0 unless it came as a stream
+    complete: bool = False  # a whole reply arrived, not just its beginning
+    oddities: list[str] = []  # departures from the protocol that the reader worked around
+    load_seconds: float | None = None
+
+
+class LangChainReading(BaseModel):
+    """The same response as LangChain returned it."""
+
+    content: str | list[Any] = ""
+    tool_calls: list[Json] = []
+    invalid_tool_calls: list[Json] = []
+    error: str | None = None
+    reasoning: str | None = None
+    refusal: str | None = None
+    usage: Usage | None = None
+
+
+class Result(BaseModel):
+    call_id: str
+    name: str
+    content: str = ""
+    ran: bool = False
+    outcome: Outcome = "running"
+    seconds: float = 0
+    rounds: list["Round"] = []
+
+
+class Round(BaseModel):
+    request: Request
+    response: Response | None = None
+    network_error: NetworkError | None = None
+    wire: Wire = Field(default_factory=Wire)
+    langchain: LangChainReading = Field(default_factory=LangChainReading)
+    results: list[Result] = []  # one for each of wire.calls, in the same order
+    seconds: float | None = None  # None while the response is still arriving
+    first_token_seconds: float | None = None
+    stopped: bool = False  # the user ended it
+
+    @property
+    def replied(self) -> bool:
+        """A whole reply came back, rather than an error or a broken connection."""
+        return self.wire.complete and self.wire.error is None
+
+
+class Finding(BaseModel):
+    code: str
+    party: Party
+    severity: Severity
+    round: int | None = None  # counted from 1
+    params: Json = {}
+
+
+class Run(BaseModel):
+    format: Literal[1] = 1
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    started: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    setup: Setup
+    simulated: bool = False
+    origin: Literal["run", "capture", "import"] = "run"  # for the last two, LangChain's reading is a replay
+    versions: dict[str, str] = {}
+    definitions: list[Json] = []  # the tools or the schema as bound, before a client could strip them
+    status: Status = "running"
+    answer: str | None = None
+    parsed: Any = None
+    parsed_repr: str | None = None
+    parsing_error: str | None = None
+    error: str | None = None  # raised before any request could be sent
+    messages: list[Message] = []  # the conversation so far, without the system prompt
+    rounds: list[Round] = []
+    findings: list[Finding] = []
+    seconds: float = 0
+
+    def trips(self) -> Iterator[tuple[int, Round]]:
+        """Every round trip, tools' own included, with the number of the round that it belongs to."""
+        for number, round in enumerate(self.rounds, 1):
+            yield number, round
+            yield from ((number, nested) for result in round.results for nested in result.rounds)
+
+    @property
+    def tokens(self) -> int | None:
+        counts = [round.wire.usage.total_tokens for _, round in self.trips() if round.wire.usage]
+        return sum(counts) if counts else None

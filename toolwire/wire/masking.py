@@ -1,0 +1,60 @@
+"""Keep keys out of everything that is recorded."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+M = TypeVar("M", bound=BaseModel)
+
+MASK = "[key hidden]"
+# Local servers want some key but check none. Hiding these words would only garble the bodies.
+_PLACEHOLDERS = {"ollama", "empty", "dummy", "lm-studio", "not-needed", "no-key", "placeholder", "unused"}
+_SHORTEST_KEY = 6
+_SECRET_HEADER = re.compile("auth(?!enticate)|cookie|api-?key|secret|token$", re.IGNORECASE)
+_STARRED_KEY = re.compile(r"(?<![\w-])([\w-]{0,32})(?:\*{3,200}|\.{3}|…)([\w-]{0,32})", re.ASCII)
+
+
+class Masker:
+    def __init__(self, keys: Iterable[str]) -> None:
+        real = {key for key in keys if len(key) >= _SHORTEST_KEY and key.lower() not in _PLACEHOLDERS}
+        spellings = {form for key in real for form in (key, json.dumps(key)[1:-1], key.replace("/", r"\/"))}
+        self._keys = sorted(spellings, key=len, reverse=True)
+
+    def text(self, text: str) -> str:
+        for key in self._keys:
+            text = text.replace(key, MASK)
+        return text
+
+    def error(self, text: str) -> str:
+        """Also hides the ends of a key, which providers echo around a row of stars."""
+        return _STARRED_KEY.sub(self._hide_echo, self.text(text)) if self._keys else text
+
+    def _hide_echo(self, match: re.Match[str]) -> str:
+        head, tail = match.groups()
+        echoed = len(head + tail) >= 3 and any(key.startswith(head) and key.endswith(tail) for key in self._keys)
+        return MASK if echoed else match[0]
+
+    def headers(self, headers: Mapping[str, str]) -> dict[str, str]:
+        return {
+            name: ("Bearer " if value.startswith("Bearer ") else "") + MASK
+            if _SECRET_HEADER.search(name)
+            else self.error(value)
+            for name, value in headers.items()
+        }
+
+    def value(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, dict):
+            return {self.value(name): self.value(item) for name, item in value.items()}
+        return [self.value(item) for item in value] if isinstance(value, list) else value
+
+    def record(self, record: M) -> M:
+        """The record itself where it holds no key, else a masked copy."""
+        dumped = record.model_dump_json() if self._keys else ""
+        if not any(key in dumped for key in self._keys):
+            return record
+        return record.model_validate(self.value(record.model_dump()))

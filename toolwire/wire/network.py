@@ -1,0 +1,73 @@
+"""The connections that all runs share."""
+
+import ssl
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from urllib.parse import urlsplit
+
+import httpx2
+
+from toolwire.policy import CONNECT_SECONDS, is_loopback
+from toolwire.record import NetworkError, Request
+
+
+@dataclass(frozen=True)
+class Incoming:
+    status: int
+    headers: Mapping[str, str]
+    body: AsyncIterator[bytes]  # decompressed
+
+
+# The seam between a run and whatever answers it: the network, or the simulator.
+Upstream = Callable[[Request], AbstractAsyncContextManager[Incoming]]
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
+
+
+@cache
+def _client(direct: bool) -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(
+        verify=_certificates(),
+        trust_env=not direct,
+        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+    )
+
+
+def network(timeout: float) -> Upstream:
+    """Sends requests as they are. Redirects are not followed, so a key cannot travel on to another address."""
+    limits = httpx2.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)).as_dict()
+
+    @asynccontextmanager
+    async def send(request: Request) -> AsyncIterator[Incoming]:
+        outgoing = httpx2.Request(
+            request.method,
+            request.url,
+            headers=request.headers,
+            content=request.body.encode(),
+            extensions={"timeout": limits},
+        )
+        # A system proxy cannot reach this machine's own ports.
+        client = _client(direct=is_loopback(urlsplit(request.url).hostname or ""))
+        response = await client.send(outgoing, stream=True)
+        try:
+            yield Incoming(response.status_code, response.headers, response.aiter_bytes())
+        finally:
+            await response.aclose()
+
+    return send
+
+
+def describe(error: Exception) -> NetworkError:
+    message = f"{type(error).__name__}: {error}".removesuffix(": ")
+    if isinstance(error, httpx2.ReadTimeout | httpx2.WriteTimeout):
+        return NetworkError(kind="silence", message=message)
+    if isinstance(error, httpx2.ReadError | httpx2.WriteError | httpx2.RemoteProtocolError | httpx2.DecodingError):
+        return NetworkError(kind="cut", message=message)
+    return NetworkError(kind="connect", message=message)
