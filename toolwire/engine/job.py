@@ -1,0 +1,57 @@
+"""A run under way on the background loop, as pages and commands hold it."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+
+from toolwire import background
+from toolwire.engine.loop import ToolLoop
+from toolwire.providers.access import Access
+from toolwire.record import Run, Setup
+from toolwire.toolbox.catalog import Toolbox, open_toolbox
+
+_STOP_SECONDS = 0.4
+
+
+class Job:
+    def __init__(self, loop: ToolLoop) -> None:
+        self.run = loop.run
+        self._loop = loop
+        self._ended = threading.Event()
+        self._started = time.perf_counter()
+        background.loop.call_soon_threadsafe(self._begin)
+
+    def _begin(self) -> None:
+        self._task = asyncio.create_task(self._loop.go())
+        self._task.add_done_callback(lambda _task: self._ended.set())
+
+    @property
+    def seconds(self) -> float:
+        return self.run.seconds if self._ended.is_set() else time.perf_counter() - self._started
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether it has ended."""
+        return self._ended.wait(seconds)
+
+    def result(self) -> Run:
+        while not self.wait(0.2):  # in slices, or Ctrl+C would not get through on Windows
+            pass
+        return self.run
+
+    def stop(self) -> None:
+        # One turn of the loop later, so that the task has begun and can record that it was stopped.
+        background.loop.call_soon_threadsafe(lambda: background.loop.call_soon(self._task.cancel))
+        self.wait(_STOP_SECONDS)
+
+
+def start(
+    setup: Setup,
+    access: Access | None = None,
+    toolbox: Toolbox | None = None,
+    on_progress: Callable[[Run], None] = lambda _run: None,
+    pace: float = 0,
+) -> Job:
+    """Raises UsageError for a set-up that cannot be run. Every later failure is part of the run."""
+    access = access or Access()
+    return Job(ToolLoop(setup, access, toolbox or open_toolbox(access.shared), on_progress, pace))

@@ -1,0 +1,187 @@
+"""The loop, written out as the tutorials do: ask the model, run its calls, send the results back."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import aclosing
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import langsmith
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
+from langchain_core.messages.ai import add_ai_message_chunks
+from langchain_core.output_parsers import PydanticToolsParser
+
+from toolwire.diagnosis import diagnose
+from toolwire.diagnosis.calls import Verdict, judge_calls
+from toolwire.engine.checks import offered_entries
+from toolwire.engine.line import Line
+from toolwire.engine.messages import describe_error, plain, reading_of, to_langchain
+from toolwire.engine.tools import acceptable_calls, rejection, run_call
+from toolwire.providers.access import Access
+from toolwire.providers.recipe import full_prompt
+from toolwire.record import LangChainReading, Message, Result, Round, Run, Setup, Status
+from toolwire.toolbox.catalog import Toolbox
+from toolwire.wire.tap import Tap
+from toolwire.wire.values import dumps, storable
+
+_LIBRARIES = (
+    "langchain",
+    "langchain-core",
+    "langchain-deepseek",
+    "langchain-ollama",
+    "langchain-openai",
+    "openai",
+    "ollama",
+)
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES}
+
+
+class ToolLoop:
+    def __init__(
+        self, setup: Setup, access: Access, toolbox: Toolbox, on_progress: Callable[[Run], None], pace: float
+    ) -> None:
+        self._on_progress = on_progress
+        self._line = Line(setup, access, self._report, pace)
+        self._entries = offered_entries(setup, toolbox)
+        self._setup = setup = self._line.masker.record(setup)  # a key pasted into the prompt goes nowhere
+        definitions = [entry.definition for entry in self._entries]
+        self.run = Run(
+            setup=setup,
+            simulated=self._line.dialect is not None,
+            versions=library_versions(),
+            definitions=definitions,
+            messages=[*setup.history, Message(role="user", content=full_prompt(setup, definitions))],
+        )
+
+    def _report(self) -> None:
+        self._on_progress(self.run)
+
+    async def go(self) -> Run:
+        run, started = self.run, time.perf_counter()
+        status: Status = "failed"
+        try:
+            with langsmith.tracing_context(enabled=False):  # LANGSMITH_TRACING would upload the prompts
+                async with self._line.open(run.rounds, self._setup.replies) as (model, tap):
+                    status = await self._converse(model, tap)
+        except asyncio.CancelledError:
+            status = "stopped"
+            for _number, round in run.trips():
+                round.stopped = not round.wire.complete and round.wire.error is None and not round.network_error
+            if run.rounds and not run.rounds[-1].results:
+                run.rounds[-1].stopped = True
+        except Exception as error:
+            run.error = self._line.masker.error(describe_error(error))
+        run.seconds += time.perf_counter() - started
+        self._conclude(status)
+        self._report()
+        return run
+
+    async def _converse(self, model: BaseChatModel, tap: Tap) -> Status:
+        run, setup = self.run, self._setup
+        while len(run.rounds) < setup.max_rounds:
+            reply = await self._ask(model, tap)
+            round = run.rounds[-1]
+            if not round.replied:
+                return "failed"
+            if setup.output_schema or setup.parse_calls or not round.wire.calls:
+                self._take_answer(round, reply)
+                return "answered"
+            verdicts = judge_calls(round.wire, run.definitions)
+            run.messages.append(self._assistant_message(round, verdicts))
+            if not await self._answer_calls(round, verdicts):
+                return "paused"
+        return "round_limit"
+
+    async def _ask(self, model: BaseChatModel, tap: Tap) -> AIMessage | None:
+        run, masker, before = self.run, self._line.masker, len(self.run.rounds)
+        system = [SystemMessage(self._setup.system)] if self._setup.system else []
+        try:
+            reply = await self._invoke(model, [*system, *map(to_langchain, run.messages)])
+            reading = masker.record(reading_of(reply))
+        except Exception as error:
+            if len(run.rounds) == before:
+                raise
+            reply, reading = None, LangChainReading(error=masker.error(describe_error(error)))
+        run.rounds[-1].langchain = reading
+        await tap.read_leftovers()
+        await tap.end_trips()
+        return reply
+
+    async def _invoke(self, model: BaseChatModel, messages: list[BaseMessage]) -> AIMessage:
+        setup, recipe = self._setup, self._line.recipe
+        if setup.output_schema:
+            schema = self._entries[0].as_output_schema()
+            output: Any = await model.with_structured_output(schema, **recipe.binding).ainvoke(messages)
+            self._keep_parsed(output["parsed"], output["parsing_error"])
+            raw: AIMessage = output["raw"]
+            return raw
+        binding = recipe.later_binding if self.run.rounds else recipe.binding
+        bound = model.bind_tools([entry.bindable() for entry in self._entries], **binding) if self._entries else model
+        if not setup.stream:
+            return await bound.ainvoke(messages)
+        stream: Any = bound.astream(messages)
+        async with aclosing(stream):
+            chunks = [chunk async for chunk in stream]
+        return add_ai_message_chunks(*chunks)  # once: adding them up one by one is quadratic
+
+    def _keep_parsed(self, parsed: Any, error: BaseException | None) -> None:
+        masker = self._line.masker
+        self.run.parsed = masker.value(plain(parsed))
+        self.run.parsed_repr = None if parsed is None else masker.text(storable(repr(parsed)))
+        self.run.parsing_error = masker.text(describe_error(error)) if error else None
+
+    def _take_answer(self, round: Round, reply: AIMessage | None) -> None:
+        run = self.run
+        if self._setup.parse_calls and reply and round.wire.calls:
+            parser = PydanticToolsParser(tools=[entry.schema for entry in self._entries if entry.schema])
+            try:
+                self._keep_parsed(parser.invoke(reply), None)
+            except Exception as error:
+                self._keep_parsed(None, error)
+        run.answer = round.wire.text or round.wire.refusal or None
+        message = self._assistant_message(round, [])
+        if round.wire.calls:  # nothing answers them, so a follow-up gets what they said as text
+            message.content = dumps(run.parsed)
+        run.messages.append(message)
+
+    def _assistant_message(self, round: Round, verdicts: list[Verdict]) -> Message:
+        reading, wire = round.langchain, round.wire
+        salvaged = wire.reasoning if self._line.recipe.sends_reasoning else None
+        return Message(
+            role="assistant",
+            content=wire.text if reading.error else reading.content,
+            reasoning=salvaged if reading.error else reading.reasoning,
+            calls=acceptable_calls(wire.calls, verdicts, len(self.run.rounds)) if verdicts else [],
+        )
+
+    async def _answer_calls(self, round: Round, verdicts: list[Verdict]) -> bool:
+        """False where a call is to a tool that has only a schema: a person must give that result."""
+        entries = {entry.name: entry for entry in self._entries}
+        calls = list(zip(round.wire.calls, verdicts, self.run.messages[-1].calls, strict=True))
+        if any(verdict.code is None and not entries[call.name].runnable for call, verdict, _sent in calls):
+            return False
+        round.results = [Result(call_id=sent.id or "", name=call.name) for call, _verdict, sent in calls]
+        async with asyncio.TaskGroup() as running:
+            for index, ((call, verdict, _sent), result) in enumerate(zip(calls, round.results, strict=True)):
+                if complaint := rejection(call, verdict, index):
+                    result.outcome, result.content = "rejected", complaint
+                else:
+                    running.create_task(run_call(entries[call.name], verdict, result, self._line, self._setup))
+            self._report()
+        self.run.messages += [Message(role="tool", content=r.content, call_id=r.call_id) for r in round.results]
+        return True
+
+    def _conclude(self, status: Status) -> None:
+        run = self.run
+        findings = diagnose(run.model_copy(update={"status": status}))
+        spoiled = any(finding.severity == "error" and finding.round == len(run.rounds) for finding in findings)
+        if status == "answered" and (spoiled or run.parsing_error or (run.setup.output_schema and run.parsed is None)):
+            status, run.parsed, run.parsed_repr = "failed", None, None  # never pass on what LangChain repaired
+        run.findings, run.status = findings, status

@@ -1,0 +1,77 @@
+"""Ask a provider for its models, and Ollama to pull one."""
+
+from dataclasses import dataclass
+
+import httpx2
+
+from toolwire.i18n import _
+from toolwire.policy import CONNECT_SECONDS
+from toolwire.providers.access import Endpoint
+from toolwire.record import Request, Round
+from toolwire.wire.masking import Masker
+from toolwire.wire.network import describe, network
+from toolwire.wire.recording import Recording
+from toolwire.wire.values import count, dumps, loads, mapping, mappings, text
+
+_PULL_SILENCE_SECONDS = 600  # checking a large download prints nothing for minutes
+
+
+@dataclass(frozen=True)
+class Listing:
+    round: Round
+    models: list[str] | None = None  # None where the provider gave no list
+
+
+def _request(endpoint: Endpoint, method: str, path: str, body: str = "") -> Request:
+    headers = {"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+    return Request(method=method, url=endpoint.base_url + path, headers=headers, body=body)
+
+
+async def list_models(endpoint: Endpoint) -> Listing:
+    request = _request(endpoint, "GET", "/api/tags" if endpoint.preset.integration == "ollama" else "/models")
+    recording = Recording(request, Masker([endpoint.key or ""]), on_progress=lambda: None)
+    try:
+        async with network(CONNECT_SECONDS)(request) as incoming:
+            async for _piece in recording.receive(incoming):
+                pass
+    except Exception as error:
+        recording.fail(error)
+    response = recording.round.response
+    body = mapping(loads(response.body)) if response and response.status == 200 else {}
+    if "data" not in body and "models" not in body:
+        return Listing(recording.round)
+    names = [text(item.get("id") or item.get("name")) for item in mappings(body.get("data") or body.get("models"))]
+    # Lists come in no useful order: lead with the preset's own choice, and end with models that cannot chat.
+    return Listing(
+        recording.round, sorted(filter(None, names), key=lambda n: (n not in endpoint.preset.models, "embed" in n))
+    )
+
+
+@dataclass
+class Pull:
+    """An Ollama download, which the page watches while it runs in the background."""
+
+    model: str
+    status: str = ""
+    fraction: float = 0
+    error: str | None = None
+
+    async def run(self, endpoint: Endpoint) -> None:
+        request = _request(endpoint, "POST", "/api/pull", dumps({"model": self.model}))
+        try:
+            async with network(_PULL_SILENCE_SECONDS)(request) as incoming:
+                async for line in httpx2.Response(incoming.status, content=incoming.body).aiter_lines():
+                    self._read(line)
+        except Exception as error:
+            self.error = describe(error).message
+        if self.status != "success":
+            self.error = Masker([endpoint.key or ""]).error(
+                self.error or _("The download ended before it was complete.")
+            )
+
+    def _read(self, line: str) -> None:
+        event = mapping(loads(line))
+        self.status = text(event.get("status")) or self.status
+        self.error = text(event.get("error")) or self.error
+        if total := count(event.get("total")):
+            self.fraction = min((count(event.get("completed")) or 0) / total, 1)

@@ -1,0 +1,131 @@
+"""Put a reply into a provider's wire format, streamed or whole, within the request's token cap."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from toolwire.record import Call, Json, Reply
+from toolwire.simulator.dialects import Dialect
+from toolwire.simulator.refusals import error
+from toolwire.wire.request import Asked
+from toolwire.wire.values import dumps, loads
+
+_TOKEN = re.compile(r" ?[A-Za-z_]{1,8}| ?\d{1,2}| ?.", re.DOTALL)
+
+
+@dataclass
+class Generated:
+    """A reply as the tokens that a model got out before it finished or reached the cap."""
+
+    reasoning: list[str]
+    text: list[str]
+    calls: list[tuple[Call, list[str]]]
+    finish_reason: str
+    input_tokens: int
+
+    @property
+    def output_tokens(self) -> int:
+        return len(self.reasoning) + len(self.text) + sum(len(tokens) for _, tokens in self.calls)
+
+
+def encode(reply: Reply, asked: Asked, dialect: Dialect) -> tuple[int, str, list[str]]:
+    """The status, the content type and the pieces of the body."""
+    if reply.body is not None:
+        return reply.status, reply.content_type, [reply.body]
+    generated = _generate(reply, asked)
+    if asked.protocol == "chat":
+        return _chat(generated, asked, dialect)
+    for _, tokens in generated.calls:
+        if not isinstance(loads(raw := "".join(tokens) or "{}"), dict):  # Ollama parses the arguments itself
+            message = f"error parsing tool call: raw='{raw}', err=invalid JSON"
+            return encode(error(500, message, asked, dialect), asked, dialect)
+    return _ollama(generated, asked)
+
+
+def _generate(reply: Reply, asked: Asked) -> Generated:
+    left = asked.max_tokens or 10**9
+
+    def take(words: str) -> list[str]:
+        nonlocal left
+        tokens = _TOKEN.findall(words)
+        kept, left = tokens[: max(left, 0)], left - len(tokens)
+        return kept
+
+    reasoning, text = take(reply.reasoning), take(reply.text)
+    calls = [
+        (call.model_copy(update={"id": f"call_{len(asked.messages)}_{i}"}) if call.id is None else call, tokens)
+        for i, call in enumerate(reply.calls)
+        for started, tokens in [(left > 0, take(call.arguments))]
+        if started
+    ]
+    finish_reason = "length" if left < 0 else reply.finish_reason or ("tool_calls" if calls else "stop")
+    return Generated(reasoning, text, calls, finish_reason, len(dumps(asked.body)) // 4)
+
+
+def _compact(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _chat(generated: Generated, asked: Asked, dialect: Dialect) -> tuple[int, str, list[str]]:
+    kind = "chat.completion.chunk" if asked.stream else "chat.completion"
+    head = {"id": f"simulated-{len(asked.messages)}", "object": kind, "created": 0, "model": asked.model}
+    usage: Json = {
+        "prompt_tokens": generated.input_tokens,
+        "completion_tokens": generated.output_tokens,
+        "total_tokens": generated.input_tokens + generated.output_tokens,
+    }
+    if generated.reasoning:
+        usage["completion_tokens_details"] = {"reasoning_tokens": len(generated.reasoning)}
+    reasoning = generated.reasoning if dialect.shows_reasoning else []
+
+    def call_json(call: Call, arguments: str) -> Json:
+        return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
+
+    def choice(key: str, message: Json, finish_reason: str | None = None) -> Json:
+        return head | {"choices": [{"index": 0, key: message, "finish_reason": finish_reason}]}
+
+    if not asked.stream:
+        message: Json = {"role": "assistant", "content": "".join(generated.text)}
+        if reasoning:
+            message["reasoning_content"] = "".join(reasoning)
+        if generated.calls:
+            message["tool_calls"] = [call_json(call, "".join(tokens)) for call, tokens in generated.calls]
+        whole = choice("message", message, generated.finish_reason) | {"usage": usage}
+        return 200, "application/json", [_compact(whole)]
+
+    deltas: list[Json] = [{"role": "assistant", "content": ""}]
+    deltas += [{"reasoning_content": token} for token in reasoning]
+    deltas += [{"content": token} for token in generated.text]
+    for index, (call, tokens) in enumerate(generated.calls):
+        deltas.append({"tool_calls": [{"index": index} | call_json(call, "")]})
+        deltas += [{"tool_calls": [{"index": index, "function": {"arguments": token}}]} for token in tokens]
+    events = [*(choice("delta", delta) for delta in deltas), choice("delta", {}, generated.finish_reason)]
+    if dialect.always_counts_tokens:
+        events[-1]["usage"] = usage
+    elif "stream_options" in asked.body:
+        events.append(head | {"choices": [], "usage": usage})
+    return 200, "text/event-stream", [f"data: {data}\n\n" for data in (*map(_compact, events), "[DONE]")]
+
+
+def _ollama(generated: Generated, asked: Asked) -> tuple[int, str, list[str]]:
+    def line(message: Json, **ending: object) -> str:
+        message = {"role": "assistant", "content": ""} | message
+        head = {"model": asked.model, "created_at": "1970-01-01T00:00:00Z", "message": message, "done": bool(ending)}
+        return _compact(head | ending) + "\n"
+
+    calls = [
+        {"id": call.id, "function": {"index": index, "name": call.name, "arguments": loads("".join(tokens) or "{}")}}
+        for index, (call, tokens) in enumerate(generated.calls)
+    ]
+    ending = {
+        "done_reason": "length" if generated.finish_reason == "length" else "stop",
+        "prompt_eval_count": generated.input_tokens,
+        "eval_count": generated.output_tokens,
+    }
+    if not asked.stream:
+        whole = {"content": "".join(generated.text), "thinking": "".join(generated.reasoning), "tool_calls": calls}
+        return 200, "application/json", [line({key: value for key, value in whole.items() if value}, **ending)]
+    lines = [line({"thinking": token}) for token in generated.reasoning]
+    lines += [line({"content": token}) for token in generated.text]
+    lines += [line({"tool_calls": [call]}) for call in calls]
+    return 200, "application/x-ndjson", [*lines, line({}, **ending)]

@@ -1,0 +1,100 @@
+"""Decide what the simulator says. It speaks the language of the prompt, as a model would."""
+
+import re
+from typing import Any
+
+from toolwire.examples import FACTS, SCRIPTS
+from toolwire.record import Call, Json, Reply
+from toolwire.simulator.dialects import Dialect
+from toolwire.simulator.plan import Plan, answered_calls
+from toolwire.simulator.samples import sample
+from toolwire.wire.request import Asked
+from toolwire.wire.values import content_text, dumps, loads, mapping, text
+
+_ENGLISH = {
+    "sum": "{} is {}",
+    "and": " and ",
+    "stop": ".",
+    "results": "The tools returned: {}",
+    "calling": "(Simulated reasoning.) The request needs {}, so I will use the tools.",
+    "answering": "(Simulated reasoning.) No call is needed now, so I will answer.",
+    "no_model": "I am Toolwire's simulator, not a language model. Given the tools, I can turn a sum or a weather "
+    "question into calls, and I can fill in a schema. For anything else, connect a real model on the Providers page.",
+}
+_CHINESE = {
+    "sum": "{} 等于 {}",
+    "and": "，",
+    "stop": "。",
+    "results": "工具返回：{}",
+    "calling": "（模拟的思考）这个请求需要 {}，先调用它。",
+    "answering": "（模拟的思考）现在不需要调用工具，直接回答。",
+    "no_model": "我是 Toolwire 的模拟器，不是语言模型。有相应工具时，我能把算式和天气问题变成工具调用，也能填写 schema。"
+    "其他问题请在 Providers 页面接入真实模型。",
+}
+
+
+def compose(asked: Asked, dialect: Dialect) -> Reply:
+    start = max((i for i, message in enumerate(asked.messages) if message.role == "user"), default=0)
+    content, turn = "".join(content_text(m.content) for m in asked.messages[start : start + 1]), asked.messages[start:]
+    prompt, prompted_schema = _split_schema(content) if asked.output_format else (content, {})
+    words = _CHINESE if len(re.findall("[\u4e00-\u9fff]", prompt)) > len(re.findall("[A-Za-z]+", prompt)) else _ENGLISH
+
+    tools = [] if asked.tool_choice == "none" else asked.tools
+    if asked.forces_call and asked.tool_choice != "required":
+        tools = [tool for tool in tools if tool.get("name") == asked.tool_choice]
+    plan = Plan(tools, answered_calls(turn)).read(prompt)
+    script = SCRIPTS.get(prompt, [])
+    step = sum(message.role == "assistant" for message in turn)
+    scripted = script[step] if step < len(script) else Reply()
+
+    if asked.output_format:
+        reply = Reply(text=dumps(_fill(asked.output_schema or prompted_schema, prompt)))
+    elif scripted.calls and all(any(tool.get("name") == call.name for tool in tools) for call in scripted.calls):
+        reply = Reply(calls=scripted.calls)
+    elif plan.calls:
+        parallel = asked.body.get("parallel_tool_calls", dialect.parallel_by_default)
+        reply = Reply(calls=plan.calls if parallel else plan.calls[:1])
+    elif tools and (asked.forces_call or (not plan.answered and _is_lone_schema(tools))):
+        reply = Reply(calls=[_forced_call(plan, prompt)])
+    else:
+        result = plan.answered[-1][1] if plan.answered else ""
+        reply = Reply(text=scripted.text.replace("{result}", result) or _answer(plan, words))
+
+    if dialect.thinks(asked):
+        names = ", ".join(dict.fromkeys(call.name for call in reply.calls))
+        reply.reasoning = words["calling"].format(names) if names else words["answering"]
+    return reply
+
+
+def _split_schema(content: str) -> tuple[str, Json]:
+    """JSON mode carries no schema, so look for one in the prompt's last paragraph."""
+    prompt, _, last = content.rpartition("\n\n")
+    schema = mapping(loads(last[last.find("{") :]))
+    return (prompt, schema) if schema else (content, {"type": "object"})
+
+
+def _is_lone_schema(tools: list[Json]) -> bool:
+    """A single tool named like a class is a form to fill in, even where nothing forces it."""
+    return len(tools) == 1 and text(tools[0].get("name"))[:1].isupper()
+
+
+def _fill(schema: Json, prompt: str) -> Any:
+    value, facts = sample({"type": "object"} | schema), FACTS.get(prompt, {})
+    return facts if facts and facts.keys() == mapping(value).keys() else value
+
+
+def _forced_call(plan: Plan, prompt: str) -> Call:
+    names = [tool.get("name") for tool in plan.tools]
+    if plan.answered and (last := plan.answered[-1][0]).name in names and loads(last.arguments):
+        return Call(name=last.name, arguments=last.arguments)
+    return Call(name=text(names[0]), arguments=dumps(_fill(mapping(plan.tools[0].get("parameters")), prompt)))
+
+
+def _answer(plan: Plan, words: dict[str, str]) -> str:
+    sums = words["and"].join(words["sum"].format(*item) for item in plan.sums)
+    lines = [sums + words["stop"], *plan.reports] if sums else plan.reports
+    if lines:
+        return "\n".join(lines)
+    if plan.answered:
+        return words["results"].format("; ".join(f"{call.name} → {result}" for call, result in plan.answered))
+    return words["no_model"]

@@ -1,0 +1,1 @@
+"""Find tools and schemas, and run tools."""

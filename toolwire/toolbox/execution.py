@@ -1,0 +1,34 @@
+"""Run one tool so that nothing it does can harm the run."""
+
+import asyncio
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import ToolCall
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool
+
+from toolwire import background
+from toolwire.record import Outcome
+from toolwire.wire.values import storable, text
+
+
+async def run_tool(
+    tool: BaseTool, call: ToolCall, timeout: float, callbacks: list[BaseCallbackHandler]
+) -> tuple[Outcome, str]:
+    """How it ended, and the text to send back to the model."""
+    config: RunnableConfig = {"callbacks": callbacks}
+
+    def work() -> tuple[Outcome, str]:
+        try:
+            only_async = getattr(tool, "coroutine", None) and not getattr(tool, "func", None)
+            message = asyncio.run(tool.ainvoke(call, config)) if only_async else tool.invoke(call, config)
+            return "raised" if message.status == "error" else "returned", storable(text(message.content))
+        except BaseException as error:  # sys.exit() included
+            return "raised", storable(f"Error: {error!r}")
+
+    # Even an async tool gets a thread: it may block, and the loop serves every run.
+    try:
+        async with asyncio.timeout(timeout):
+            return await asyncio.wrap_future(background.in_thread(work))
+    except TimeoutError:
+        return "timed_out", f"Error: the tool gave no result within {timeout:g} seconds."
