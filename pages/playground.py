@@ -1,0 +1,95 @@
+"""Choose a set-up, run it, and see every round trip."""
+
+import streamlit as st
+
+from toolwire.export.html import empty_html
+from toolwire.i18n import _
+from toolwire.policy import UsageError
+from toolwire.record import Setup
+from toolwire.ui.controls import setup_controls
+from toolwire.ui.example_picker import example_picker
+from toolwire.ui.markup import literal, show
+from toolwire.ui.run_view import job_view, run_view
+from toolwire.ui.session import current
+
+QUICK_RUN_SECONDS = 0.1  # a run this short is drawn once, finished
+
+session = current()
+draft = session.draft
+
+
+def start(setup: Setup, follows: bool = False) -> None:
+    try:
+        if draft.problems:
+            raise UsageError(" ".join(draft.problems.values()))
+        job = session.start(setup)
+    except UsageError as error:
+        st.session_state.refusal = str(error)
+        return
+    if not follows:
+        session.clear_conversation()
+    session.conversation.append(job)
+    job.wait(QUICK_RUN_SECONDS)
+
+
+with st.container(gap="xsmall"):
+    example_picker(session)
+
+latest = session.conversation[-1] if session.conversation else None
+with st.container(horizontal=True, vertical_alignment="center", key="prompt"):
+    st.text_area(
+        _("Prompt"),
+        placeholder=_("Ask something"),
+        height="content",
+        label_visibility="collapsed",
+        **draft.setting("prompt"),
+    )
+    if latest and latest.run.status == "running":
+        st.button(_("Stop"), icon=":material/stop:", on_click=latest.stop, width=130, key="stop")
+    else:
+        st.button(
+            _("Run"),
+            icon=":material/play_arrow:",
+            type="primary",
+            width=130,
+            key="run",
+            on_click=lambda: start(draft.setup),
+        )
+if refusal := st.session_state.pop("refusal", None):
+    st.error(literal(refusal))
+
+with st.container(gap="xsmall"):
+    for earlier in session.conversation[:-1]:
+        label = literal(
+            f"{earlier.run.setup.prompt[:80]} → {(earlier.run.answer or earlier.run.parsed_repr or '')[:80]}".replace(
+                "\n", " "
+            )
+        )
+        turn = st.expander(label, key=earlier.run.id, on_change="rerun", icon=":material/forum:")
+        if turn.open:
+            with turn:
+                run_view(earlier.run, earlier.run.id)
+    if latest is None:
+        show(empty_html(), "empty")
+    else:
+        ran = latest.run.setup
+        follows = len(session.conversation) > 1
+        if follows:
+            st.markdown(f"**{_('Follow-up')}** {literal(ran.prompt[:300])}")
+        ignored = ("prompt", "history") if follows else ()
+        if moved := [name for name, value in draft.setup if name not in ignored and value != getattr(ran, name)]:
+            note = _("This result is from before you changed {settings}. Press Run to try that.")
+            st.caption(":orange[:material/history:] " + literal(note.format(settings=", ".join(moved))))
+        job_view(latest, "latest")
+
+if latest and latest.run.status in ("answered", "round_limit"):
+    messages = latest.run.messages
+    st.container().chat_input(
+        _("Ask a follow-up question in the same conversation"),
+        key="follow_up",
+        on_submit=lambda: start(draft.setup.but(prompt=st.session_state.follow_up, history=messages), follows=True),
+    )
+
+# Last, because the list of tools waits for LangChain to load.
+with st.sidebar, st.container(gap="xsmall"):
+    setup_controls(session, draft)

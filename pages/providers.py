@@ -1,0 +1,31 @@
+"""See which providers are ready, and make the others so."""
+
+import streamlit as st
+
+from toolwire.i18n import _
+from toolwire.providers.presets import SIMULATOR
+from toolwire.ui.provider_card import provider_card, readiness
+from toolwire.ui.session import current
+
+session = current()
+presets = {preset.name: preset for preset in session.access.presets() if preset is not SIMULATOR}
+chosen = presets.get(st.session_state.get("provider_card", session.draft.setup.provider)) or next(
+    iter(presets.values())
+)
+
+listing, card = st.columns([1, 2.4], gap="medium")
+with card:  # first, because a test or a new key changes what the list says
+    provider_card(session, chosen)
+with listing, st.container(gap="xsmall"):
+    for name, preset in presets.items():
+        ready, state = readiness(session, preset)
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.button(
+                _(preset.title),
+                key=f"open.{name}",
+                type="primary" if preset is chosen else "secondary",
+                width=170,
+                on_click=st.session_state.__setitem__,
+                args=("provider_card", name),
+            )
+            st.badge(state, icon=":material/check:" if ready else None, color="green" if ready else "gray")

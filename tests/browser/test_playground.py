@@ -1,0 +1,47 @@
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+from tests.support.app import running_app
+from tests.support.browsing import idle, press, tap
+from tests.support.server import HANG, Raw, delta, sse
+from toolwire.record import Reply
+
+
+def test_a_cold_deep_link_and_one_click(app, page):
+    hosts = set()
+    page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    page.goto(f"{app}/providers")
+    expect(page.get_by_role("button", name="Test connection")).to_be_visible()
+    page.get_by_role("link", name="Playground").click()
+    page.get_by_role("button", name="Run").first.click()
+    expect(page.locator(".outcome")).to_contain_text("3 * 12 is 36 and 11 + 49 is 60.")
+    expect(page.locator(".round > summary strong")).to_have_text(["Round 1", "Round 2"])
+    expect(page.get_by_text("invalid_tool_calls (0)").first).to_be_in_viewport()
+    assert hosts - {None} == {"localhost"}
+
+
+def test_a_stream_survives_controls_and_pages_until_stopped_and_markup_stays_text(server, page):
+    markup = f'<img src="{server.url}/a.png"> ![x]({server.url}/b.png) **$x$** <script>document.title = "x"</script>'
+    with running_app(DEEPSEEK_API_KEY="some-key", DEEPSEEK_API_BASE=server.url) as url:
+        page.goto(url)
+        tap(page, "Stream")
+        server.queue.append(Raw([*sse(delta(content="Once upon")).pieces, HANG]))
+        page.get_by_role("button", name="Run").first.click()
+        expect(page.locator(".pane.provider")).to_contain_text("Once upon")
+        page.get_by_text("Off", exact=True).click()
+        page.get_by_role("link", name="Providers").click()
+        expect(page.get_by_role("button", name="Test connection")).to_be_visible()
+        page.get_by_role("link", name="Playground").click()
+        page.locator(".st-key-stop button").click()
+        expect(page.locator(".outcome")).to_contain_text("Stopped")
+        expect(page.locator(".pane.provider")).to_contain_text("Once upon")
+
+        server.queue.append(Reply(text=markup))
+        press(page, "Run")
+        expect(page.locator(".outcome .answer")).to_have_text(markup)
+        page.get_by_text("Raw bytes").click()
+        page.locator("[data-action$=response]").click()
+        idle(page)
+        expect(page.get_by_role("dialog")).to_contain_text("data: [DONE]")
+    assert not [seen for seen in server.seen if seen.path.endswith(".png")]

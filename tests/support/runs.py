@@ -1,0 +1,48 @@
+import time
+from pathlib import Path
+
+from toolwire import engine
+from toolwire.providers.access import Access
+from toolwire.record import Call, Reply, Setup
+
+ROOT = Path(__file__).parents[2]
+SHARED = ROOT.parent / "shared"
+SUMS = {"prompt": "Work out 3 * 12 and 11 + 49.", "tools": ["add", "multiply"]}
+# The provider for each of LangChain's three classes, and the simulator's model that imitates it.
+CLASSES = {"deepseek": "deepseek", "openai": "openai", "ollama": "ollama"}
+KEY = "sk-planted-0123456789abcdefXYZ9"
+
+
+def start(setup=None, access=None, **settings):
+    setup = (setup or Setup()).but(**settings)
+    return engine.start(setup, access or Access(typed_addresses={setup.provider: setup.base_url}))
+
+
+def run(setup=None, access=None, **settings):
+    return start(setup, access, **settings).result()
+
+
+def on(server, provider="deepseek"):
+    """A set-up for a real provider that is pointed at the test's server."""
+    server.dialect = {"dashscope": "qwen"}.get(provider) or CLASSES.get(provider, "deepseek")
+    model = "deepseek-flash" if provider not in (*CLASSES, "dashscope") else ""
+    return Setup(provider=provider, model=model, base_url=server.url + ("" if provider == "ollama" else "/v1"))
+
+
+def calls(*pairs):
+    return Reply(calls=[Call(name=name, arguments=arguments) for name, arguments in pairs])
+
+
+def codes(result, severity=None):
+    return [finding.code for finding in result.findings if severity in (None, finding.severity)]
+
+
+def results(result):
+    return [item.content for round in result.rounds for item in round.results]
+
+
+def until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)

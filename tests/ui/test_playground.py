@@ -1,0 +1,80 @@
+import json
+
+import pytest
+from streamlit import config
+
+from tests.support.pages import click, open_app, session, settle, views
+from tests.support.runs import KEY
+from tests.support.server import failure
+from toolwire.examples import EXAMPLES
+from toolwire.ui.example_picker import load_example
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_each_example_runs_as_loaded(name):
+    app = open_app()
+    load_example(session(app), name)
+    click(app.run(), "run")
+    result = settle(app)
+    assert result.setup == EXAMPLES[name].apply(result.setup)
+    assert "Simulated" in views(app) and "Round 1" in views(app)
+
+
+def test_controls_reach_the_request_and_a_result_keeps_its_own_settings():
+    app = open_app()
+    app.segmented_control("playground.thinking").set_value("off").run()
+    app.selectbox("playground.tool_choice").set_value("none").run()
+    click(app, "run")
+    sent = json.loads(settle(app).rounds[0].request.body)
+    assert (sent["thinking"], sent["tool_choice"]) == ({"type": "disabled"}, "none")
+    app.selectbox("playground.tool_choice").set_value("auto").run()
+    assert "tool_choice: none" in views(app) and any("before you changed tool" in c.value for c in app.caption)
+
+
+def test_bad_json_is_kept_and_blocks_the_run():
+    app = open_app()
+    app.text_area("playground.pasted_tools").set_value('{"name": ').run()
+    click(app, "run")
+    assert app.text_area("playground.pasted_tools").value == '{"name": ' and "line 1" in app.error[0].value
+    assert session(app).conversation == []
+    app.text_area("playground.pasted_tools").set_value('{"name": "mine"}').run()
+    click(app, "run")
+    assert [item["name"] for item in settle(app).definitions] == ["add", "multiply", "mine"]
+
+
+def test_switching_to_a_schema_and_back_loses_nothing():
+    app = open_app()
+    app.segmented_control("playground.mode").set_value("schema").run()
+    assert session(app).draft.setup.output_schema == "Movie"
+    app.segmented_control("playground.mode").set_value("tools").run()
+    assert session(app).draft.setup.tools == ["add", "multiply"]
+
+
+def test_a_follow_up():
+    app = open_app()
+    click(app, "run")
+    settle(app)
+    app.chat_input("follow_up").set_value("And 2 * 2?").run()
+    assert len(settle(app).setup.history) == 5 and "2 * 2 is 4." in views(app)
+
+
+def test_it_opens_on_a_provider_that_is_ready_unless_shared(monkeypatch):
+    monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
+    app = open_app()
+    assert session(app).draft.setup.provider == "deepseek"
+    assert any("environment" in caption.value for caption in app.caption)
+    config.set_option("server.address", "0.0.0.0")
+    assert session(open_app()).draft.setup.provider == "simulator"
+
+
+def test_the_providers_page_tests_a_key_and_remembers_it(server, home):
+    app = open_app("providers")
+    app.text_input("card.deepseek.address.deepseek").set_value(server.url).run()
+    app.text_input("card.deepseek.key.deepseek").set_value(KEY).run()
+    assert server.seen == [] and app.text_input("card.deepseek.key.deepseek").value == ""
+    server.queue.append(failure(401, {"error": f"{KEY} is wrong"}))
+    click(app, "Test connection")
+    assert [listing.result().models for listing in session(app).listings.values()] == [None]
+    assert "did not accept the key" in views(app.run()) and KEY not in views(app)
+    click(app, "Remember on this computer")
+    assert KEY in (home / "keys.env").read_text(encoding="utf-8")

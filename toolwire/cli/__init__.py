@@ -1,0 +1,28 @@
+"""The `toolwire` command. Each subcommand imports what it needs, so that starting the app stays quick."""
+
+import io
+import sys
+
+import click
+
+from toolwire.cli.run import run
+from toolwire.cli.serve import serve
+
+_COMMANDS = click.Group(
+    "toolwire",
+    commands=[run],
+    help="See what LangChain tool calling really sends and receives.\n\n"
+    "Without a command, opens the web app; Streamlit's flags, such as --server.port 8600, are passed on.",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")  # Windows pipes default to a legacy code page
+    arguments = sys.argv[1:]
+    if not arguments or (arguments[0].startswith("--") and arguments[0] != "--help"):
+        serve(arguments)
+    else:
+        _COMMANDS(arguments, prog_name="toolwire", windows_expand_args=False)

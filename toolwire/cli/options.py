@@ -1,0 +1,132 @@
+"""The options that describe a set-up, which several commands share."""
+
+from __future__ import annotations
+
+import sys
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+
+import click
+
+from toolwire.policy import MAX_ROUNDS, UsageError
+
+if TYPE_CHECKING:
+    from toolwire.providers.access import Access
+    from toolwire.record import Setup
+    from toolwire.toolbox.catalog import Toolbox
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = [
+    click.option(
+        "--provider", default="simulator", show_default=True, help="deepseek, ollama, openai, dashscope, custom…"
+    ),
+    click.option("--model", help="Defaults to the provider's first."),
+    click.option("--base-url", help="Another address for the provider. It gets that provider's key."),
+    click.option("--tools", help="Names from tools/, such as add,multiply."),
+    click.option(
+        "--tools-file",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Offer every tool in this Python or JSON file.",
+    ),
+    click.option(
+        "--parse-calls", is_flag=True, help="End with PydanticToolsParser; the tools must be Pydantic classes."
+    ),
+    click.option("--schema", help="A class from tools/ or --tools-file, or a JSON Schema file."),
+    click.option("--method", type=click.Choice(["function_calling", "json_mode", "json_schema"])),
+    click.option("--thinking", type=click.Choice(["on", "off", "default"])),
+    click.option("--effort", help="Such as low or high."),
+    click.option("--tool-choice", help="auto, none, required, a tool's name or, for a schema, dropped."),
+    click.option("--first-request-only", is_flag=True, help="Send tool_choice in the first request only."),
+    click.option("--stream/--no-stream", default=False),
+    click.option("--stream-usage/--no-stream-usage", default=None, help="Send stream_options."),
+    click.option("--system", help="The system prompt."),
+    click.option("--temperature", type=float),
+    click.option("--max-tokens", type=click.IntRange(1)),
+    click.option("--parallel-calls/--no-parallel-calls", default=None),
+    click.option("--strict/--no-strict", default=None),
+    click.option("--send-reasoning/--no-send-reasoning", default=None),
+    click.option("--extra-body", help="A JSON object to add to the request."),
+    click.option("--max-rounds", type=click.IntRange(1, MAX_ROUNDS), help="[default: 8]"),
+    click.option(
+        "--timeout", type=click.FloatRange(0, min_open=True), help="Seconds of silence to allow.  [default: 300]"
+    ),
+    click.option("--tool-timeout", type=click.FloatRange(0, min_open=True), help="Seconds for a tool.  [default: 30]"),
+]
+json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+
+
+def setup_options(command: F) -> F:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def reserve_stdout() -> TextIO:
+    """For JSON alone: whatever the user's tools print goes to standard error from now on."""
+    stdout, sys.stdout = sys.stdout, sys.stderr
+    return stdout
+
+
+@contextmanager
+def usage_errors() -> Iterator[None]:
+    """Ends the command with status 2."""
+    from pydantic import ValidationError
+
+    try:
+        yield
+    except UsageError as error:
+        raise click.UsageError(str(error)) from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise click.UsageError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+
+
+def read_setup(options: dict[str, Any]) -> tuple[Setup, Access, Toolbox]:
+    from toolwire import background
+    from toolwire.providers.access import Access
+    from toolwire.providers.discovery import list_models
+    from toolwire.providers.presets import SIMULATOR, find_preset
+    from toolwire.record import Setup
+    from toolwire.toolbox.catalog import load_file, open_toolbox
+    from toolwire.toolbox.definitions import parse_object
+
+    given = {name: value for name, value in options.items() if value is not None}
+    preset, toolbox = find_preset(given["provider"]), open_toolbox()
+    access = Access(typed_addresses={preset.name: given.get("base_url", "")}, secrets=_secrets())
+    tools = given.pop("tools", "").replace(",", " ").split()
+    if path := given.pop("tools_file", None):
+        entries = load_file(path)
+        if not entries:
+            raise UsageError(f"{path.name} holds no tools.")
+        toolbox.add(entries)
+        # In a file of functions, a class is only the shape of their arguments.
+        offered = [entry for entry in entries if entry.runnable] or entries
+        if "schema" not in given:
+            tools += [entry.name if entry.symbol else entry.definition for entry in offered]
+    if schema := given.pop("schema", None):
+        given["output_schema"] = load_file(Path(schema))[0].definition if schema.lower().endswith(".json") else schema
+    given["extra_body"] = parse_object(given.get("extra_body", ""))
+    if "model" not in given:
+        listed = None
+        if preset is not SIMULATOR and not (preset.hosted and preset.models):
+            endpoint = access.endpoint(preset, given.get("base_url", ""))
+            listed = background.submit(list_models(endpoint)).result().models
+        if not (models := listed or preset.models):
+            raise UsageError("The provider listed no models. Check that it is running, or name one with --model.")
+        given["model"] = models[0]
+    return Setup(tools=tools, **given), access, toolbox
+
+
+def _secrets() -> dict[str, str]:
+    """The files that Streamlit reads its secrets from, so that the command finds the same keys as the app."""
+    secrets: dict[str, Any] = {}
+    for path in (Path.home() / ".streamlit/secrets.toml", Path(".streamlit/secrets.toml")):
+        try:
+            secrets |= tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.is_file() else {}
+        except ValueError as error:
+            raise UsageError(f"{path}: {error}") from None
+    return {name: value for name, value in secrets.items() if isinstance(value, str)}

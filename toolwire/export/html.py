@@ -1,0 +1,124 @@
+"""The view of a run. Jinja escapes every value, so text from users, models and tools stays text."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import jinja2
+from markupsafe import Markup
+
+from toolwire.diagnosis.kinds import PARTIES, word
+from toolwire.export import summary
+from toolwire.export.json_markup import json_markup
+from toolwire.i18n import _, ngettext
+from toolwire.providers.presets import PRESETS
+from toolwire.providers.recipe import sends_reasoning
+from toolwire.record import Finding, Json, Round, Run
+from toolwire.wire.request import THINKING_FIELDS
+from toolwire.wire.values import dumps, loads, mapping
+
+TEMPLATES = Path(__file__).parent / "templates"
+# Characters to show of each body. The browser, not Python, is what a large one would slow down.
+_RUN_BUDGET, _MOST_PER_BODY, _LEAST_PER_BODY = 120_000, 24_000, 2_500
+_FOLD_REPEATS_OVER = 5_000
+_SWITCHES = ("tool_choice", *THINKING_FIELDS, "response_format", "format", "parallel_tool_calls")
+
+
+def _clip(text: str, budget: int) -> str:
+    """Both ends, because a stream's news is at its end."""
+    if len(text) <= budget:
+        return text
+    gap = _("… {n:,} characters not shown …").format(n=len(text) - budget)
+    return f"{text[: budget // 2]}\n{gap}\n{text[-budget // 2 :]}"
+
+
+def _switches(body: Json) -> Iterator[str]:
+    """The fields that decide most, which a long request would push out of sight."""
+    for name in _SWITCHES:
+        if name in body:
+            value = body[name]
+            inner = mapping(value)
+            short = mapping(inner.get("function")).get("name") or inner.get("name") or inner.get("type") or value
+            yield f"{name}: {(short if isinstance(short, str) else dumps(short))[:40]}"
+
+
+def _returned_reasoning(body: Json) -> bool:
+    messages = body.get("messages")
+    fields = ("reasoning_content", "reasoning", "thinking")
+    return isinstance(messages, list) and any(mapping(m).get(field) for m in messages for field in fields)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters |= {"clip": _clip, "json": json_markup, "dumps": dumps, "loads": loads}
+    environment.globals |= {
+        "_": _,
+        "ngettext": ngettext,
+        "summary": summary,
+        "word": word,
+        "PARTIES": PARTIES,
+        "switches": _switches,
+        "returned_reasoning": _returned_reasoning,
+        "path_of": lambda url: urlsplit(url).path,
+        "FOLD_REPEATS_OVER": _FOLD_REPEATS_OVER,
+    }
+    return environment
+
+
+def macros(template: str) -> Any:
+    return _environment().get_template(template).module
+
+
+def summary_html(run: Run, seconds: float | None = None) -> Markup:
+    """`seconds` is the clock of a run that is still going."""
+    known = run.setup.provider in PRESETS
+    departs = (
+        known
+        and run.origin == "run"
+        and sends_reasoning(run.setup)
+        and any(r.wire.reasoning and r.results for r in run.rounds)
+    )
+    provider = _(PRESETS[run.setup.provider].title) if known else run.setup.provider
+    return Markup(macros("run.html").outcome(run, provider, seconds, departs))
+
+
+def finding_html(finding: Finding) -> Markup:
+    return Markup(macros("run.html").finding(finding))
+
+
+def notes_html(findings: list[Finding]) -> Markup:
+    return Markup(macros("run.html").notes(findings))
+
+
+def round_html(run: Run, index: int) -> Markup:
+    budget = max(_LEAST_PER_BODY, min(_MOST_PER_BODY, _RUN_BUDGET // len(run.rounds)))
+    round, previous = run.rounds[index], run.rounds[index - 1] if index else None
+    final = run if index + 1 == len(run.rounds) and run.status in ("answered", "failed") else None
+    title = _("Round {n}").format(n=index + 1)
+    unfolded = len(run.rounds) <= 6 or index < 2 or index + 2 >= len(run.rounds)
+    return Markup(
+        macros("round.html").trip(round, title, str(index), budget, previous, final, run.origin != "run", unfolded)
+    )
+
+
+def rounds_html(run: Run) -> Markup:
+    return Markup().join(round_html(run, index) for index in range(len(run.rounds)))
+
+
+def bytes_html(round: Round) -> Markup:
+    """A round trip that is no chat, such as a connection test."""
+    return Markup(macros("round.html").exchange(round, _MOST_PER_BODY))
+
+
+def empty_html() -> Markup:
+    return Markup(macros("round.html").placeholder())

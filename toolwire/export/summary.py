@@ -1,0 +1,54 @@
+"""A run in a few words, the same on the page and in the terminal."""
+
+from toolwire.i18n import N_, _, ngettext
+from toolwire.record import Outcome, Run, Status
+
+STATUSES: dict[Status, str] = {
+    "running": N_("Running"),
+    "answered": N_("Answer"),
+    "failed": N_("Failed"),
+    "stopped": N_("Stopped"),
+    "paused": N_("Paused"),
+    "round_limit": N_("Round limit"),
+}
+OUTCOMES: dict[Outcome, str] = {
+    "running": N_("running…"),
+    "returned": "",
+    "raised": N_("raised an error"),
+    "timed_out": N_("timed out"),
+    "rejected": N_("not run"),
+    "stopped": N_("stopped"),
+}
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
+
+
+def tokens(count: int) -> str:
+    return ngettext("{n} token", "{n} tokens", count)
+
+
+def totals(run: Run, seconds: float | None = None) -> list[str]:
+    used = [] if run.tokens is None else [tokens(run.tokens)]
+    clock = duration(run.seconds) if seconds is None else f"{seconds:.1f} s"
+    return [ngettext("{n} round", "{n} rounds", len(run.rounds)), *used, clock]
+
+
+def outcome(run: Run) -> str:
+    """The answer, or why there is none. For a failure the findings say more."""
+    if run.status == "answered":
+        return run.parsed_repr or run.answer or ""
+    if run.status == "round_limit":
+        results = "; ".join(f"{result.name} → {result.content}" for result in run.rounds[-1].results)
+        return _("No further request was allowed, so the run ends with the tools' results: {results}").format(
+            results=results
+        )
+    if run.status == "paused":
+        return _("A call is waiting for you to give its result.")
+    if run.status == "stopped":
+        return _("You stopped the run. What had arrived is kept.")
+    if run.status == "running":
+        busy = run.rounds and run.rounds[-1].results
+        return _("Running the tools…") if busy else _("Waiting for the model…")
+    return ""

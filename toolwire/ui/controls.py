@@ -1,0 +1,258 @@
+"""The controls of a set-up. Each one's help names the JSON field that it changes."""
+
+import json
+from typing import Any, get_args
+
+import streamlit as st
+
+from toolwire.i18n import N_, _
+from toolwire.policy import MAX_ROUNDS, UsageError
+from toolwire.providers.presets import PRESETS, SIMULATOR
+from toolwire.providers.recipe import asks_for_usage, preset_of
+from toolwire.record import Json, Method, Setup
+from toolwire.toolbox.definitions import parse_definitions, parse_object
+from toolwire.ui.draft import Draft
+from toolwire.ui.markup import literal
+from toolwire.ui.provider_controls import address_field, provider_controls
+from toolwire.ui.session import Session
+
+_THREE_WAYS = {"default": N_("Default"), "on": N_("On"), "off": N_("Off")}
+_UNSET, _FORCED = "(unset)", "(forced)"  # in brackets, which no tool's name has
+
+
+def setup_controls(session: Session, draft: Draft) -> None:
+    provider_controls(session, draft)
+    _thinking(draft)
+    choice_slot = st.container()
+    _tools_or_schema(session, draft)
+    with choice_slot:
+        _tool_choice(draft)
+    st.toggle(
+        _("Stream"), help=_("Sets `stream`. ChatOllama streams on the wire either way."), **draft.setting("stream")
+    )
+    more = st.expander(_("More settings"), key=f"{draft.name}.more", on_change="rerun", type="compact")
+    if more.open:
+        with more:
+            _more_settings(session, draft)
+
+
+def _pretty(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2) if value else ""
+
+
+def _problem(draft: Draft, name: str) -> None:
+    if name in draft.problems:
+        st.error(literal(draft.problems[name]))
+
+
+def _thinking(draft: Draft) -> None:
+    preset = preset_of(draft.setup)
+    default = _("On by default here.") if preset.thinks_by_default else _("The default depends on the model.")
+    st.segmented_control(
+        _("Thinking"),
+        list(_THREE_WAYS),
+        format_func=lambda way: _(_THREE_WAYS[way]),
+        required=True,
+        width="stretch",
+        help=_("Sets `{field}`. Default sends nothing.").format(field=preset.thinking.field) + " " + default,
+        **draft.setting("thinking"),
+    )
+    if draft.setup.thinking == "on" or (draft.setup.effort and draft.setup.thinking != "off"):
+        st.selectbox(
+            _("Effort"),
+            list(dict.fromkeys([_UNSET, *preset.efforts, draft.setup.effort or _UNSET])),
+            format_func=_choice_label,
+            help=_("How long the model may think. Each model accepts only some of these."),
+            **draft.optional("effort", _UNSET),
+        )
+
+
+def _choice_label(choice: str) -> str:
+    return {_UNSET: _("unset"), _FORCED: _("forced by LangChain"), "dropped": _("dropped (disabled_params)")}.get(
+        choice, choice
+    )
+
+
+def _names(setup: Setup) -> list[str]:
+    offered = [setup.output_schema] if setup.output_schema else setup.tools
+    return [item if isinstance(item, str) else str(item.get("name")) for item in offered]
+
+
+def _tool_choice(draft: Draft) -> None:
+    setup = draft.setup
+    applies = bool(setup.tools) or (bool(setup.output_schema) and setup.method == "function_calling")
+    extra = ["dropped"] if setup.output_schema else _names(setup)
+    unset = _FORCED if applies and setup.output_schema else _UNSET
+    choices = list(dict.fromkeys([unset, "auto", "none", "required", *extra])) if applies else [unset]
+    if setup.tool_choice and setup.tool_choice not in choices:
+        draft.change(tool_choice=None)
+    st.selectbox(
+        "tool_choice",
+        choices,
+        format_func=_choice_label,
+        disabled=not applies,
+        help=_(
+            "Sets `tool_choice`: the model may call a tool (auto), may not (none), must (required), or must call one by name."
+        ),
+        **draft.optional("tool_choice", unset),
+    )
+    if setup.tools and draft.setup.tool_choice not in (None, "auto", "none"):
+        st.checkbox(
+            _("In the first request only"),
+            help=_("If every round must make a call, the model can never answer."),
+            **draft.setting("first_request_only"),
+        )
+
+
+def _tools_or_schema(session: Session, draft: Draft) -> None:
+    mode = "schema" if draft.setup.output_schema else "tools"
+
+    def switch(new: str) -> None:
+        defaults: Json = {"tools": [], "output_schema": "Movie" if new == "schema" else None, "parse_calls": False}
+        draft.switch(mode, new, defaults | {"tool_choice": None})
+        draft.problems.pop(f"pasted_{mode}", None)
+        draft.texts.pop(f"pasted_{mode}", None)
+
+    st.segmented_control(
+        _("Give the model"),
+        ["tools", "schema"],
+        format_func={"tools": _("Tools"), "schema": _("A schema")}.__getitem__,
+        required=True,
+        width="stretch",
+        help=_("Tools use `bind_tools`, and a schema uses `with_structured_output`."),
+        **draft.control("mode", mode, switch),
+    )
+    toolbox = session.toolbox()
+    if mode == "tools":
+        _tools(draft, sorted(toolbox.entries, key=lambda name: not toolbox.entries[name].runnable))
+        entries = [toolbox.entries.get(tool) if isinstance(tool, str) else None for tool in draft.setup.tools]
+        if entries and all(entry and entry.schema for entry in entries):
+            help = _("Turn the calls into objects of these classes, and stop there.")
+            st.checkbox("PydanticToolsParser", help=help, **draft.setting("parse_calls"))
+        elif draft.setup.parse_calls:
+            draft.change(parse_calls=False)
+    else:
+        _schema(draft, [name for name, entry in toolbox.entries.items() if not entry.runnable])
+    for problem in toolbox.problems:
+        st.warning(literal(problem))
+
+
+def _tools(draft: Draft, known: list[str]) -> None:
+    def named() -> list[str]:
+        return [tool for tool in draft.setup.tools if isinstance(tool, str)]
+
+    def pasted() -> list[Json]:
+        return [tool for tool in draft.setup.tools if not isinstance(tool, str)]
+
+    st.multiselect(
+        _("Tools"),
+        list(dict.fromkeys([*known, *named()])),
+        placeholder=_("None: plain chat"),
+        label_visibility="collapsed",
+        **draft.control("tools", named(), lambda names: draft.change(tools=[*names, *pasted()])),
+    )
+    with st.expander(_("Paste tools as JSON"), expanded=bool(pasted()), type="compact"):
+        st.text_area(
+            _("Tool definitions"),
+            placeholder='[{"name": "…", "description": "…", "parameters": {…}}]',
+            height=160,
+            label_visibility="collapsed",
+            **draft.typed(
+                "pasted_tools", _pretty(pasted()), lambda t: draft.change(tools=[*named(), *parse_definitions(t)])
+            ),
+        )
+        _problem(draft, "pasted_tools")
+
+
+def _schema(draft: Draft, known: list[str]) -> None:
+    schema = draft.setup.output_schema
+    pasted = None if isinstance(schema, str) else schema
+
+    def paste(text: str) -> None:
+        definitions = parse_definitions(text)
+        if len(definitions) > 1:
+            raise UsageError(_("Paste one schema, not a list."))
+        draft.change(output_schema=definitions[0] if definitions else "Movie")
+
+    if isinstance(schema, str):
+        options = list(dict.fromkeys([*known, schema]))
+        st.selectbox(_("Schema"), options, label_visibility="collapsed", **draft.setting("output_schema"))
+    with st.expander(_("Paste a JSON Schema"), expanded=bool(pasted), type="compact"):
+        st.text_area(
+            _("Schema"),
+            placeholder='{"title": "…", "type": "object", "properties": {…}}',
+            height=160,
+            label_visibility="collapsed",
+            **draft.typed("pasted_schema", _pretty(pasted), paste),
+        )
+        _problem(draft, "pasted_schema")
+    st.selectbox(
+        _("Method"),
+        get_args(Method),
+        help=_(
+            "function_calling sends `tools` and `tool_choice`. The other two send `response_format`; "
+            "json_mode sends no schema, so Toolwire adds it to the prompt."
+        ),
+        **draft.setting("method"),
+    )
+
+
+def _three_ways(draft: Draft, name: str, label: str, help: str) -> None:
+    ways = {"default": None, "on": True, "off": False}
+    shown = next(way for way, value in ways.items() if value is getattr(draft.setup, name))
+    st.segmented_control(
+        label,
+        list(ways),
+        format_func=lambda way: _(_THREE_WAYS[way]),
+        required=True,
+        width="stretch",
+        help=help,
+        **draft.control(name, shown, lambda way: draft.change(**{name: ways[way]})),
+    )
+
+
+def _more_settings(session: Session, draft: Draft) -> None:
+    setup, preset, default = draft.setup, preset_of(draft.setup), _("Provider's default")
+    st.text_area(_("System prompt"), help=_("Goes first in `messages`."), **draft.setting("system"))
+    st.number_input(
+        _("Temperature"),
+        value=None,
+        step=0.1,
+        placeholder=default,
+        help=_("Sets `temperature`."),
+        **draft.setting("temperature"),
+    )
+    help = _("Sets `max_tokens`, `max_completion_tokens` or `num_predict`. Reasoning counts towards it.")
+    st.number_input(
+        _("Token cap"), 1, value=None, step=100, placeholder=default, help=help, **draft.setting("max_tokens")
+    )
+    _three_ways(draft, "parallel_calls", _("Parallel calls"), _("Sets `parallel_tool_calls`."))
+    _three_ways(draft, "strict", _("Strict"), _("Sets `strict`, which asks the server to enforce the schema."))
+    if preset.integration != "ollama":
+        back = preset.wants_reasoning_back if setup.send_reasoning is None else setup.send_reasoning
+        st.toggle(
+            _("Send reasoning back"),
+            help=_("Adds `reasoning_content` to the model's earlier turns. Stock LangChain drops it."),
+            **draft.control("send_reasoning", back, lambda on: draft.change(send_reasoning=on)),
+        )
+        st.toggle(
+            _("Ask for usage in streams"),
+            help=_("Sets `stream_options`. Without it, some providers count no tokens in a stream."),
+            **draft.control("stream_usage", asks_for_usage(setup), lambda on: draft.change(stream_usage=on)),
+        )
+    st.text_area(
+        _("Extra body"),
+        placeholder='{"options": {"num_ctx": 8192}}' if preset.integration == "ollama" else '{"top_p": 0.9}',
+        help=_("A JSON object whose fields are added to the request."),
+        **draft.typed(
+            "extra_body", _pretty(setup.extra_body), lambda text: draft.change(extra_body=parse_object(text))
+        ),
+    )
+    _problem(draft, "extra_body")
+    st.number_input(
+        _("Round limit"), 1, MAX_ROUNDS, help=_("The most requests in one run."), **draft.setting("max_rounds")
+    )
+    st.number_input(_("Seconds to wait for the provider"), 0.1, step=30.0, format="%g", **draft.setting("timeout"))
+    st.number_input(_("Seconds to wait for a tool"), 0.1, step=5.0, format="%g", **draft.setting("tool_timeout"))
+    if setup.provider != SIMULATOR.name and PRESETS[setup.provider].base_url and not session.access.shared:
+        address_field(session, draft, preset, draft.name)

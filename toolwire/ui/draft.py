@@ -1,0 +1,74 @@
+"""A set-up being edited. The Setup is the truth, and widgets only mirror it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+
+import streamlit as st
+from pydantic import ValidationError
+
+from toolwire.i18n import language
+from toolwire.policy import UsageError
+from toolwire.record import Json, Setup
+
+
+class Mirror(TypedDict):
+    key: str
+    on_change: Callable[[], None]
+
+
+def mirror(key: str, value: Any, on_edit: Callable[[Any], None]) -> Mirror:
+    """The arguments that make a widget show a value kept elsewhere and report edits to it."""
+    if language() != "en":  # the browser holds a choice by its label, so new labels need a new widget
+        key += f".{language()}"
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: on_edit(st.session_state[key])}
+
+
+@dataclass
+class Draft:
+    name: str
+    setup: Setup
+    texts: dict[str, str] = field(default_factory=dict)  # JSON as it was typed, kept even where it is wrong
+    problems: dict[str, str] = field(default_factory=dict)
+    set_aside: dict[str, Json] = field(default_factory=dict)  # settings of the providers and modes not chosen now
+
+    def load(self, setup: Setup) -> None:
+        self.setup, self.texts, self.problems = setup, {}, {}
+
+    def change(self, **settings: Any) -> None:
+        self.setup = self.setup.but(**settings)
+
+    def switch(self, leaving: str, entering: str, defaults: Json) -> None:
+        """Swap a group of settings, so that switching back restores them."""
+        self.set_aside[leaving] = {name: getattr(self.setup, name) for name in defaults}
+        self.change(**self.set_aside.get(entering, defaults))
+
+    def control(self, name: str, value: Any, on_edit: Callable[[Any], None]) -> Mirror:
+        def edit(new: Any) -> None:
+            self.problems.pop(name, None)
+            try:
+                on_edit(new)
+            except UsageError as error:
+                self.problems[name] = str(error)
+            except ValidationError as error:
+                self.problems[name] = f"{name}: {error.errors()[0]['msg']}"
+
+        return mirror(f"{self.name}.{name}", value, edit)
+
+    def setting(self, name: str) -> Mirror:
+        return self.control(name, getattr(self.setup, name), lambda value: self.change(**{name: value}))
+
+    def optional(self, name: str, unset: str) -> Mirror:
+        """For a choice among which `unset` stands for None, since to a widget None means that nothing is chosen."""
+        value = getattr(self.setup, name)
+        shown = unset if value is None else value
+        return self.control(name, shown, lambda new: self.change(**{name: None if new == unset else new}))
+
+    def typed(self, name: str, default: str, on_edit: Callable[[str], None]) -> Mirror:
+        def edit(text: str) -> None:
+            self.texts[name] = text
+            on_edit(text)
+
+        return self.control(name, self.texts.get(name, default), edit)

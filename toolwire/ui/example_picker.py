@@ -1,0 +1,59 @@
+"""The row of ready-made cases above the prompt."""
+
+import streamlit as st
+
+from toolwire.examples import EXAMPLES, Variation
+from toolwire.i18n import _
+from toolwire.ui.draft import mirror
+from toolwire.ui.markup import literal
+from toolwire.ui.session import Session
+
+_IN_SIGHT = 4
+
+
+def load_example(session: Session, name: str, variation: Variation | None = None) -> None:
+    session.example = name
+    session.draft.load(EXAMPLES[name].apply(session.draft.setup, variation))
+    session.clear_conversation()
+
+
+def example_picker(session: Session) -> None:
+    draft, names = session.draft, list(EXAMPLES)
+    example = EXAMPLES.get(session.example or "")
+    if example and not example.translations(draft.setup.prompt):
+        session.example = example = None
+    in_sight = list(dict.fromkeys([*names[:_IN_SIGHT], session.example or names[0]]))
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.pills(
+            _("Examples"),
+            in_sight,
+            format_func=lambda name: literal(_(EXAMPLES[name].title)),
+            label_visibility="collapsed",
+            **mirror(
+                "example", session.example, lambda name: load_example(session, name or session.example or names[0])
+            ),
+        )
+        st.menu_button(
+            _("More examples"),
+            names[_IN_SIGHT:],
+            format_func=lambda name: literal(_(EXAMPLES[name].title)),
+            type="tertiary",
+            key="more_examples",
+            on_click=lambda: load_example(session, st.session_state.more_examples),
+        )
+    if example is None or session.example is None:
+        return
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption(literal(_(example.look_for)), width="content")
+        for variation in example.variations:
+            st.button(
+                literal(_(variation.title)),
+                size="small",
+                on_click=load_example,
+                args=(session, session.example, variation),
+            )
+    if not example.suits(draft.setup):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(literal(_(example.why_there)))
+            st.button(_("Use the simulator"), on_click=lambda: draft.load(example.on_simulator(draft.setup)))

@@ -1,0 +1,25 @@
+"""Put our HTML, and other people's text, on a page."""
+
+import re
+from pathlib import Path
+
+import streamlit as st
+from markupsafe import Markup
+
+from toolwire.export.html import TEMPLATES
+
+_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
+_CSS = (TEMPLATES / "view.css").read_text(encoding="utf-8")
+_JS = (Path(__file__).parent / "view.js").read_text(encoding="utf-8")
+
+
+def literal(text: str) -> str:
+    """For the many Streamlit labels and messages that would read their text as Markdown."""
+    return _PUNCTUATION.sub(r"\\\1", text).replace("\n", "  \n")
+
+
+def show(html: Markup, key: str, subject: str = "") -> str | None:
+    """Returns the action of a button in it that was just clicked. A new `subject` resets folds and scrolling."""
+    view = st.components.v2.component("toolwire_view", html='<div class="view"></div>', css=_CSS, js=_JS)
+    shown = view(data={"html": str(html), "subject": subject}, key=key, on_action_change=lambda: None)
+    return shown.get("action")

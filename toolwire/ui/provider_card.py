@@ -1,0 +1,145 @@
+"""One provider on the Providers page: its state, its key and address, a test, and Ollama's download."""
+
+from concurrent.futures import Future, wait
+
+import streamlit as st
+from markupsafe import Markup
+
+from toolwire import background
+from toolwire.diagnosis import diagnose
+from toolwire.export.html import bytes_html, finding_html
+from toolwire.folders import APP
+from toolwire.i18n import _, ngettext
+from toolwire.policy import UsageError
+from toolwire.providers.access import REMEMBERED, TYPED, Endpoint
+from toolwire.providers.discovery import Listing, Pull
+from toolwire.providers.presets import Preset
+from toolwire.record import Run, Setup
+from toolwire.ui import host
+from toolwire.ui.markup import literal, show
+from toolwire.ui.provider_controls import address_field, choose_provider, key_field, key_status, rerun_when_done
+from toolwire.ui.session import Session
+
+
+def _endpoint(session: Session, preset: Preset) -> Endpoint:
+    return session.access.endpoint(preset, session.access.typed_addresses.get(preset.name, ""))
+
+
+def _tested(session: Session, preset: Preset) -> Future[Listing] | None:
+    try:
+        return session.listings.get(_endpoint(session, preset))
+    except UsageError:
+        return None
+
+
+def readiness(session: Session, preset: Preset) -> tuple[bool, str]:
+    tested = _tested(session, preset)
+    models = None
+    if tested and tested.done():
+        models = tested.result().models
+        if models is None:
+            return False, _("Test failed")
+    elif preset.integration == "ollama":
+        models = host.local_ollama(0.05) or None
+    if models is not None:
+        return bool(models), ngettext("Ready, {n} model", "Ready, {n} models", len(models)) if models else _(
+            "No models"
+        )
+    if preset.hosted:
+        return (True, _("Ready, key found")) if session.access.key(preset) else (False, _("Needs a key"))
+    return False, _("Not found, or no models") if preset.integration == "ollama" else _("Not tested")
+
+
+def provider_card(session: Session, preset: Preset) -> None:
+    access = session.access
+    ready, _state = readiness(session, preset)
+    key = f"card.{preset.name}"
+    st.subheader(_(preset.title), anchor=False)
+    if not ready:
+        variable = _("Or set {variable} in the environment, in .env or in Streamlit secrets.")
+        hint = variable.format(variable=preset.key_variable) if preset.hosted and not access.shared else ""
+        st.markdown(literal(f"{_(preset.how_to_start)} {hint}"))
+    if access.shared:
+        st.info(
+            _("This app is shared. Bring your own key: it stays in your session, and the host's keys are not used.")
+        )
+    else:
+        address_field(session, session.draft, preset, key)
+    key_field(session, preset, key)
+    key_status(session, preset, key)
+    with st.container(horizontal=True):
+        test = st.button(_("Test connection"), icon=":material/network_check:", key=f"{key}.test")
+        if st.button(_("Use in Playground"), icon=":material/science:", key=f"{key}.use"):
+            choose_provider(session, session.draft, preset.name)
+            st.switch_page(APP / "pages/playground.py")
+        if (found := access.key(preset)) and found.source in (TYPED, REMEMBERED):
+            st.button(_("Forget the key"), type="tertiary", key=f"{key}.forget", on_click=access.forget, args=(preset,))
+    try:
+        if test:
+            wait([session.listing(_endpoint(session, preset), again=True)], timeout=0.2)
+        _test_result(session, preset, key)
+        if preset.integration == "ollama":
+            _pull(session, _endpoint(session, preset))
+    except UsageError as error:
+        st.error(literal(str(error)))
+
+
+def _test_result(session: Session, preset: Preset, key: str) -> None:
+    tested = _tested(session, preset)
+    if tested is None:
+        return
+    if not tested.done():
+        st.caption(_("Connecting…"))
+        rerun_when_done(tested)
+        return
+    listing = tested.result()
+    if listing.models is not None:
+        names = ", ".join(listing.models[:12]) + (", …" if listing.models[12:] else "")
+        st.success(literal(_("Connected. Models: {names}").format(names=names or _("none yet"))))
+        return
+    findings = diagnose(Run(setup=Setup(provider=preset.name), rounds=[listing.round], origin="capture"))
+    if listing.round.response and listing.round.response.status in (404, 405):
+        st.warning(
+            _(
+                "The server answered, but has no list of models here. Check the address, or type a model's name and try a run."
+            )
+        )
+        findings = []
+    show(
+        Markup().join(finding_html(f.model_copy(update={"round": None})) for f in findings[:1])
+        + bytes_html(listing.round),
+        f"{key}.result",
+    )
+
+
+def _pull(session: Session, endpoint: Endpoint) -> None:
+    pulling = session.pull is not None and not session.pull[1].done()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        model = st.text_input(
+            _("Pull a model"), "qwen3:4b", help=_("Any name from ollama.com/library that lists tools.")
+        )
+        if pulling and session.pull:
+            if st.button(_("Stop"), icon=":material/stop:"):
+                session.pull[1].cancel()
+                st.rerun()
+        elif st.button(_("Pull"), icon=":material/download:", disabled=not model.strip()):
+            pull = Pull(model.strip())
+            session.pull = pull, background.submit(pull.run(endpoint))
+            st.rerun()
+    if session.pull is None:
+        return
+    pull, work = session.pull
+
+    @st.fragment(run_every=0.3)
+    def progress() -> None:
+        if work.done():
+            session.listing(endpoint, again=True)
+            st.rerun()
+        st.progress(pull.fraction, literal(f"{pull.model}: {pull.status} {pull.fraction:.0%}"))
+
+    if pulling:
+        progress()
+    elif pull.error:
+        st.error(literal(pull.error))
+    elif not work.cancelled():
+        st.success(literal(_("{model} is ready.").format(model=pull.model)))

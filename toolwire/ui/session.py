@@ -1,0 +1,90 @@
+"""One visitor's state. It outlives every widget, so changing page or touching a control loses nothing."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from toolwire import background, i18n
+from toolwire.examples import EXAMPLES
+from toolwire.i18n import Language
+from toolwire.providers.access import Access, Endpoint
+from toolwire.providers.discovery import Listing, Pull, list_models
+from toolwire.providers.presets import SIMULATOR
+from toolwire.record import Setup
+from toolwire.ui import host
+from toolwire.ui.draft import Draft
+
+if TYPE_CHECKING:
+    from toolwire.engine import Job
+    from toolwire.toolbox.catalog import Toolbox
+
+_STREAM_PACE = 0.02  # seconds between the simulator's chunks, so that a stream can be watched
+_FIRST_LOOK_SECONDS = 0.05
+
+
+@dataclass
+class Session:
+    access: Access
+    draft: Draft
+    example: str | None = "parallel"
+    conversation: list[Job] = field(default_factory=list)
+    listings: dict[Endpoint, Future[Listing]] = field(default_factory=dict)
+    pull: tuple[Pull, Future[None]] | None = None
+
+    def toolbox(self) -> Toolbox:
+        host.toolbox_loaded().result()
+        from toolwire.toolbox.catalog import open_toolbox
+
+        return open_toolbox(self.access.shared)
+
+    def start(self, setup: Setup) -> Job:
+        host.engine_loaded().result()
+        from toolwire import engine
+
+        return engine.start(setup, self.access, self.toolbox(), pace=_STREAM_PACE)
+
+    def clear_conversation(self) -> None:
+        for job in self.conversation:
+            job.stop()
+        self.conversation = []
+
+    def listing(self, endpoint: Endpoint, again: bool = False) -> Future[Listing]:
+        if again or endpoint not in self.listings:
+            self.listings[endpoint] = background.submit(list_models(endpoint))
+        return self.listings[endpoint]
+
+
+def current() -> Session:
+    if "session" not in st.session_state:
+        access = Access(host.shared(), secrets=host.secrets())
+        st.session_state.session = Session(access, Draft("playground", EXAMPLES["parallel"].apply(_ready(access))))
+    session: Session = st.session_state.session
+    return session
+
+
+def _ready(access: Access) -> Setup:
+    """A real provider if one is ready, else the simulator."""
+    for preset in access.presets():
+        if preset.integration == "ollama":
+            if models := host.local_ollama(_FIRST_LOOK_SECONDS):
+                return Setup(provider=preset.name, model=models[0])
+        elif preset is not SIMULATOR and access.key(preset) and access.address(preset):
+            return Setup(provider=preset.name, model=next(iter(preset.models), ""))
+    return Setup(model=SIMULATOR.models[0])
+
+
+def _language() -> Language:
+    if get_script_run_ctx(suppress_warning=True) is None:
+        return "en"
+    if "language" not in st.session_state:
+        st.session_state.language = "zh" if (st.context.locale or "").lower().startswith("zh") else "en"
+    language: Language = st.session_state.language
+    return language
+
+
+i18n.follow(_language)

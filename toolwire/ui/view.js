@@ -1,0 +1,42 @@
+// Shows HTML that Python rendered. It patches the page in place, so that
+// scroll positions, open folds and selections survive while a reply streams in.
+
+function patch(shown, wanted) {
+  const fresh = [...wanted.childNodes];
+  fresh.forEach((node, index) => {
+    const old = shown.childNodes[index];
+    if (!old) shown.append(node);
+    else if (old.nodeName !== node.nodeName || old.namespaceURI?.endsWith("svg")) old.replaceWith(node);
+    else if (node.nodeType === Node.TEXT_NODE) old.data === node.data || (old.data = node.data);
+    else if (!old.isEqualNode(node)) {
+      for (const name of new Set([...old.getAttributeNames(), ...node.getAttributeNames()])) {
+        if (name === "open") continue;
+        node.hasAttribute(name) ? old.setAttribute(name, node.getAttribute(name)) : old.removeAttribute(name);
+      }
+      patch(old, node);
+    }
+  });
+  while (shown.childNodes.length > fresh.length) shown.lastChild.remove();
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const view = parentElement.querySelector(".view");
+  view.onclick = ({ target }) => target.dataset.action && setTriggerValue("action", target.dataset.action);
+  if (view.shownHtml === data.html) return;
+  if (view.subject !== data.subject) view.replaceChildren();
+  Object.assign(view, { shownHtml: data.html, subject: data.subject });
+
+  const following = [...view.querySelectorAll(".follow")].filter(
+    (pane) => pane.scrollHeight - pane.scrollTop - pane.clientHeight < 40,
+  );
+  const template = document.createElement("template");
+  template.innerHTML = data.html;
+  patch(view, template.content);
+  following.forEach((pane) => (pane.scrollTop = pane.scrollHeight));
+
+  // Open each request at its first new line.
+  for (const pane of view.querySelectorAll("details[open] .scroll.json")) {
+    if (!pane.placed) pane.scrollTop = (pane.querySelector("ins")?.offsetTop ?? 0) - 40;
+    pane.placed = true;
+  }
+}
