@@ -1,16 +1,25 @@
 """Choose a set-up, run it, and see every round trip."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 import streamlit as st
 
-from toolwire.export.html import empty_html
+from toolwire.diagnosis.fixes import Fix
+from toolwire.diagnosis.forecast import forecast
+from toolwire.export.html import empty_html, fix_html
 from toolwire.i18n import _
 from toolwire.policy import UsageError
-from toolwire.record import Setup
+from toolwire.record import Run, Setup
 from toolwire.ui.controls import setup_controls
 from toolwire.ui.example_picker import example_picker
+from toolwire.ui.exports import script_of
 from toolwire.ui.markup import literal, show
 from toolwire.ui.run_view import job_view, run_view
 from toolwire.ui.session import current
+
+if TYPE_CHECKING:
+    from toolwire.engine import Job
 
 QUICK_RUN_SECONDS = 0.1  # a run this short is drawn once, finished
 
@@ -18,7 +27,7 @@ session = current()
 draft = session.draft
 
 
-def start(setup: Setup, follows: bool = False) -> None:
+def start(setup: Setup, earlier: Sequence["Job"] = (), fixed: tuple[str, Run] | None = None) -> None:
     try:
         if draft.problems:
             raise UsageError(" ".join(draft.problems.values()))
@@ -26,10 +35,16 @@ def start(setup: Setup, follows: bool = False) -> None:
     except UsageError as error:
         st.session_state.refusal = str(error)
         return
-    if not follows:
-        session.clear_conversation()
-    session.conversation.append(job)
+    session.clear_conversation()
+    session.conversation, session.fixed = [*earlier, job], fixed
     job.wait(QUICK_RUN_SECONDS)
+
+
+def apply_fix(run: Run, fix: Fix) -> None:
+    setup = fix.apply(run.setup)
+    earlier = session.conversation[:-1] if setup.history else []
+    draft.load(setup.but(prompt=draft.setup.prompt, history=[]) if earlier else setup)
+    start(setup, earlier, (fix.label, run) if fix.changes else None)
 
 
 with st.container(gap="xsmall"):
@@ -57,6 +72,11 @@ with st.container(horizontal=True, vertical_alignment="center", key="prompt"):
         )
 if refusal := st.session_state.pop("refusal", None):
     st.error(literal(refusal))
+if not (latest and latest.run.setup == draft.setup):
+    for warning in forecast(draft.setup):
+        st.caption(
+            ":orange[:material/warning:] " + literal(f"{warning} {_('You can still run it.')}"), text_alignment="right"
+        )
 
 with st.container(gap="xsmall"):
     for earlier in session.conversation[:-1]:
@@ -76,18 +96,23 @@ with st.container(gap="xsmall"):
         follows = len(session.conversation) > 1
         if follows:
             st.markdown(f"**{_('Follow-up')}** {literal(ran.prompt[:300])}")
-        ignored = ("prompt", "history") if follows else ()
+        ignored = ("replies", "prompt", "history") if follows else ("replies",)
         if moved := [name for name, value in draft.setup if name not in ignored and value != getattr(ran, name)]:
             note = _("This result is from before you changed {settings}. Press Run to try that.")
             st.caption(":orange[:material/history:] " + literal(note.format(settings=", ".join(moved))))
-        job_view(latest, "latest")
+        if session.fixed and latest.run.status != "running":
+            label, before = session.fixed
+            show(fix_html(label, before, latest.run, (script_of(before), script_of(latest.run))), "fix", latest.run.id)
+        job_view(latest, "latest", apply_fix)
 
 if latest and latest.run.status in ("answered", "round_limit"):
     messages = latest.run.messages
     st.container().chat_input(
         _("Ask a follow-up question in the same conversation"),
         key="follow_up",
-        on_submit=lambda: start(draft.setup.but(prompt=st.session_state.follow_up, history=messages), follows=True),
+        on_submit=lambda: start(
+            draft.setup.but(prompt=st.session_state.follow_up, history=messages, replies=[]), session.conversation
+        ),
     )
 
 # Last, because the list of tools waits for LangChain to load.

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.runs import codes, on, results, run
+from toolwire.diagnosis.fixes import fixes_for
 from toolwire.examples import EXAMPLES
 from toolwire.record import Setup
 
@@ -76,7 +77,7 @@ def test_structured_output_is_a_forced_call(example, model):
 def test_thinking_against_tool_choice_and_both_fixes(example):
     refused = example("thinking-conflict")
     assert refused.rounds[0].response.status == 400 and codes(refused) == ["forced-choice-while-thinking"]
-    off, dropped = example("thinking-conflict", 0), example("thinking-conflict", 1)
+    off, dropped = (run(fix.apply(refused.setup)) for fix in fixes_for(refused, refused.findings[0])[:2])
     assert sent(off)["thinking"] == {"type": "disabled"} and off.parsed["year"] == 2018
     assert "tool_choice" not in sent(dropped) and "tools" in sent(dropped) and dropped.rounds[0].wire.reasoning
 

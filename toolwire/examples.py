@@ -92,10 +92,7 @@ EXAMPLES: dict[str, Example] = {
         N_("DeepSeek thinks by default, and refuses a forced tool_choice while it does. Expect a 400."),
         _FILM,
         {"output_schema": "Movie"},
-        (
-            Variation(N_("Thinking off"), {"thinking": "off"}),
-            Variation(N_("Drop tool_choice"), {"tool_choice": "dropped"}),
-        ),
+        (),
         ("deepseek",),
         ("deepseek",),
         N_("This refusal is DeepSeek's; other providers may accept the request."),
@@ -146,6 +143,12 @@ EXAMPLES: dict[str, Example] = {
         N_("The tool makes a round trip of its own. Note the order: the model translates first and composes after."),
         _COLD,
         {"tools": ["translate"]},
+    ),
+    "broken-history": Example(
+        N_("A broken history"),
+        N_("Run the calls, then untick the assistant message. Ollama tolerates that; DeepSeek and OpenAI answer 400."),
+        _TWO_SUMS,
+        _ARITHMETIC | {"step": True},
     ),
 }
 

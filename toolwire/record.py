@@ -15,7 +15,8 @@ Method = Literal["function_calling", "json_mode", "json_schema"]
 Status = Literal["running", "answered", "failed", "stopped", "paused", "round_limit"]
 Party = Literal["request", "provider", "model", "langchain", "tool", "network"]
 Severity = Literal["error", "warning", "note"]
-Outcome = Literal["running", "returned", "raised", "timed_out", "rejected", "stopped"]
+Outcome = Literal["running", "returned", "raised", "timed_out", "rejected", "stopped", "given", "skipped"]
+Action = Literal["run", "give", "fail", "skip"]
 
 
 class Call(BaseModel):
@@ -38,10 +39,19 @@ class Reply(BaseModel):
     text: str = ""
     reasoning: str = ""
     calls: list[Call] = []
+    refusal: str = ""
     finish_reason: str | None = None
-    status: int = 200
+    quirk: Literal["repeat-name", "repeat-usage", "refuse-connection", "time-out"] | None = None
+    status: int = 200  # with an error status, `text` is the error's message
     body: str | None = None
     content_type: str = "application/json"
+
+
+class Decision(BaseModel):
+    """What a person wants done with a call of a paused run."""
+
+    action: Action = "run"
+    content: str = ""
 
 
 class Setup(BaseModel):
@@ -75,6 +85,9 @@ class Setup(BaseModel):
     timeout: float = Field(default=300, gt=0)  # seconds of silence from the provider
     tool_timeout: float = Field(default=30, gt=0)
     replies: list[Reply] = []  # what the simulator answers, one for each round
+    you_reply: bool = False  # pause for a person to write each further one
+    fault: str | None = None  # a key of the simulator's FAULTS
+    step: bool = False  # pause before tools run, and before each further request
 
     def but(self, **changes: Any) -> "Setup":
         return Setup(**{**dict(self), **changes})
@@ -178,6 +191,8 @@ class Run(BaseModel):
     versions: dict[str, str] = {}
     definitions: list[Json] = []  # the tools or the schema as bound, before a client could strip them
     status: Status = "running"
+    waiting_for: Literal["reply", "results", "history"] | None = None  # while paused
+    edited: bool = False  # a person changed a result or the history
     answer: str | None = None
     parsed: Any = None
     parsed_repr: str | None = None

@@ -1,12 +1,16 @@
 """Opt-in: TOOLWIRE_LIVE_OLLAMA=http://127.0.0.1:11434, with a model that calls tools. Its prose is not judged."""
 
+import json
 import os
+import urllib.request
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.app import running_app
 from tests.support.browsing import idle, pick, tap
+from tests.support.runs import codes, run
+from toolwire.record import Setup
 
 OLLAMA = os.environ.get("TOOLWIRE_LIVE_OLLAMA")
 pytestmark = pytest.mark.skipif(not OLLAMA, reason="TOOLWIRE_LIVE_OLLAMA is not set")
@@ -37,3 +41,18 @@ def test_parallel_calls_choosing_a_tool_and_structured_output(page, provider, pa
         expect(page.locator("dd.result").first).to_contain_text("sunny, 22°C")
         run_example(page, "Structured output")
         expect(page.locator(".outcome .answer")).to_contain_text("Movie(title=")
+
+
+@pytest.mark.parametrize(
+    ("code", "settings"),
+    [
+        ("setting-not-sent", {"tools": ["add"], "tool_choice": "required"}),
+        ("schema-stripped", {"tools": ["book_table"]}),
+        ("thinking-unsupported", {"thinking": "on"}),  # needs a model that cannot think
+        ("model-not-found", {"model": "no-such-model"}),
+    ],
+)
+def test_findings(code, settings):
+    model = json.load(urllib.request.urlopen(f"{OLLAMA}/api/tags"))["models"][0]["name"]
+    setup = Setup(provider="ollama", base_url=OLLAMA, model=model, prompt="Hello", max_tokens=20, max_rounds=1)
+    assert code in codes(run(setup, **settings))

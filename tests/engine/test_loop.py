@@ -31,7 +31,7 @@ def test_a_bad_call_is_never_run_and_the_provider_accepts_the_history(arguments,
 def test_a_repaired_call_does_not_become_structured_output():
     cut = calls(("Multiply", '{"a": 961, "b": 59'))
     for settings in ({"output_schema": "Multiply"}, {"tools": ["Multiply"], "parse_calls": True}):
-        result = run(prompt="961 * 590", stream=True, replies=[cut], **settings)
+        result = run(prompt="961 * 590", stream=True, thinking="off", replies=[cut], **settings)
         assert result.rounds[0].langchain.tool_calls[0]["args"] == {"a": 961, "b": 59}
         assert (result.status, result.parsed) == ("failed", None)
 

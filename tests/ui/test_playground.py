@@ -78,3 +78,52 @@ def test_the_providers_page_tests_a_key_and_remembers_it(server, home):
     assert "did not accept the key" in views(app.run()) and KEY not in views(app)
     click(app, "Remember on this computer")
     assert KEY in (home / "keys.env").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("fix", "field", "line"),
+    [
+        ("Turn thinking off", "thinking", '+ extra_body={"thinking": {"type": "disabled"}},'),
+        ("Drop tool_choice", "tool_choice", '+ disabled_params={"tool_choice": None},'),
+    ],
+)
+def test_a_warning_then_a_fix_with_before_and_after(fix, field, line):
+    app = open_app()
+    app.pills("example").set_value("thinking-conflict").run()
+    assert any("will probably refuse" in caption.value for caption in app.caption)
+    click(app, "run")
+    assert settle(app).status == "failed"
+    click(app, fix)
+    assert settle(app).status == "answered"
+    assert "Before: Failed" in views(app) and f"After {field} " in views(app) and line in views(app)
+
+
+def test_step_mode_breaks_the_history():
+    app = open_app()
+    load_example(session(app), "broken-history")
+    click(app.run(), "run")
+    settle(app)
+    click(app, "Continue")
+    settle(app)
+    next(box for box in app.checkbox if "assistant" in box.label).uncheck().run()
+    click(app, "Send the next request")
+    assert settle(app).findings[0].code == "history-broken"
+
+
+def test_you_are_the_model():
+    app = open_app()
+    app.toggle("playground.you_reply").set_value(True).run()
+    click(app, "run")
+    settle(app)
+    next(field for field in app.text_input if "arguments" in field.label).set_value("a=3").run()
+    click(app, "Send the reply")
+    assert settle(app).rounds[0].langchain.invalid_tool_calls[0]["args"] == "a=3"
+
+
+def test_the_other_views_of_a_run():
+    app = open_app()
+    click(app, "run")
+    settle(app)
+    for view, words in {"python": "bind_tools", "curl": "$DEEPSEEK_API_KEY", "json": '"simulated": true'}.items():
+        assert words in app.segmented_control("latest.view").set_value(view).run().code[0].value
+    assert "tool_calls: multiply, add" in views(app.segmented_control("latest.view").set_value("diagram").run())

@@ -1,5 +1,6 @@
 """Judge a call from its raw text, strictly. The engine runs only what passes."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +17,11 @@ from toolwire.record import Json, Wire
 from toolwire.wire.values import dumps, loads, mapping
 
 _PATTERN_SECONDS = 0.05
+# How chat templates spell a call, before the server parses it.
+CALL_MARKUP = re.compile(
+    r"<tool_call>|<function=|<function_calls?>|<invoke name=|[<|｜]\s?DSML|<[|｜]tool[_▁]calls?[_▁]|\[TOOL_CALLS\]|"
+    r"<\|python_tag\|>|to=functions\."
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ def read_arguments(raw: str, cut_off: bool = False) -> Verdict:
     except ValueError as error:
         # Any unfinished prefix counts: some servers report tool_calls as the finish reason of a cut-off reply.
         unfinished = str(error).startswith("EOF") and raw.lstrip()[:1] in ("{", "")
+        if unfinished and not cut_off and CALL_MARKUP.search(raw):
+            return Verdict(None, "arguments-not-json", "template markup inside the arguments")
         return Verdict(None, "arguments-truncated" if unfinished else "arguments-not-json", str(error))
     if not isinstance(value, dict):
         kind = "a string that holds JSON" if isinstance(value, str) and loads(value) is not None else "no object"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from toolwire.diagnosis.calls import read_arguments
+from toolwire.diagnosis.calls import CALL_MARKUP, read_arguments
 from toolwire.diagnosis.messages import COMPLAINTS
 from toolwire.diagnosis.trip import Trip
 from toolwire.record import Finding, Response
@@ -43,7 +43,7 @@ def no_reply(trip: Trip) -> Iterator[Finding]:
     round, wire = trip.round, trip.round.wire
     if not round.response or wire.error is not None or round.network_error:
         return
-    has_output = wire.text.strip() or wire.calls or wire.refusal
+    has_output = wire.text.strip() or wire.calls or wire.refusal or CALL_MARKUP.search(wire.reasoning)
     if not wire.complete and not round.stopped:
         case = "unfinished" if has_output or wire.reasoning else "empty"
     elif wire.finish_reason in ("error", "insufficient_system_resource", "aborted"):
@@ -59,13 +59,15 @@ def refused(trip: Trip) -> Iterator[Finding]:
     response, message = trip.round.response, trip.round.wire.error
     if response is None or message is None:
         return
-    code, case = _classify(response, message[:_LONGEST_MESSAGE])
+    # A model named "llama-tools" does not make the complaint one about tools.
+    harmless = re.sub("(?i)tool|function|json", "", trip.asked.model)
+    code, case = _classify(response, message[:_LONGEST_MESSAGE].replace(trip.asked.model, harmless))
     raw = re.search(r"raw='(.*)', err=", message, re.DOTALL) if code == "arguments-not-json" else None
     if raw and trip.asked.max_tokens and read_arguments(raw[1]).code == "arguments-truncated":
         code = "arguments-truncated"
     if code == "tool-choice-unsupported" and trip.asked.forces_call and _known_conflict(trip):
         code = "forced-choice-while-thinking"
-    if code == "auth-failed" and "authorization" not in trip.round.request.headers:
+    if code == "auth-failed" and not trip.run.simulated and "authorization" not in trip.round.request.headers:
         case = "no-key"
     if code == "model-not-found" and trip.asked.protocol == "ollama":
         case = "ollama"

@@ -4,15 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from toolwire.diagnosis.calls import read_arguments, schema_breach
+from toolwire.diagnosis.calls import CALL_MARKUP, read_arguments, schema_breach
 from toolwire.diagnosis.trip import Trip
 from toolwire.record import Finding, Round
 from toolwire.wire.values import dumps, loads, mapping, mappings
 
-_MARKUP = re.compile(
-    r"<tool_call>|<function=|<function_calls?>|<invoke name=|[<|｜]\s?DSML|<[|｜]tool[_▁]calls?[_▁]|\[TOOL_CALLS\]|"
-    r"<\|python_tag\|>|to=functions\."
-)
 _FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL | re.IGNORECASE)
 _REPEATS_IN_A_LOOP = 3
 
@@ -46,7 +42,7 @@ def leaked_call(trip: Trip) -> Iterator[Finding]:
     if not trip.round.replied or wire.calls or not names:
         return
     for place, text in (("wire.text", wire.text), ("wire.reasoning", wire.reasoning)):
-        markup = _MARKUP.search(text)
+        markup = CALL_MARKUP.search(text)
         if (markup and any(name in text[markup.start() :] for name in names)) or _is_bare_call(text, names):
             # A model may draft a call while it thinks, and then rightly answer in words.
             drafted = place == "wire.reasoning" and wire.text.strip()
@@ -131,7 +127,7 @@ def cut_or_refused(trip: Trip) -> Iterator[Finding]:
 
 def call_loop(trip: Trip) -> Iterator[Finding]:
     rounds = trip.run.rounds
-    if trip.round is not rounds[-1]:
+    if trip.round is not rounds[-1] or trip.round.wire.finish_reason == "length":
         return
     seen = Counter(signature for round in rounds for signature in _signatures(round))
     for name, arguments in _signatures(trip.round):

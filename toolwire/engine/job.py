@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 
 from toolwire import background
-from toolwire.engine.loop import ToolLoop
+from toolwire.engine.loop import Answer, ToolLoop
 from toolwire.providers.access import Access
-from toolwire.record import Run, Setup
+from toolwire.record import Action, Run, Setup
 from toolwire.toolbox.catalog import Toolbox, open_toolbox
 
 _STOP_SECONDS = 0.4
@@ -18,20 +18,33 @@ class Job:
     def __init__(self, loop: ToolLoop) -> None:
         self.run = loop.run
         self._loop = loop
-        self._ended = threading.Event()
-        self._started = time.perf_counter()
-        background.loop.call_soon_threadsafe(self._begin)
+        self._launch(None)
 
-    def _begin(self) -> None:
-        self._task = asyncio.create_task(self._loop.go())
-        self._task.add_done_callback(lambda _task: self._ended.set())
+    def _launch(self, answer: Answer | None) -> None:
+        ended = self._ended = threading.Event()
+        self._started = time.perf_counter() - self.run.seconds
+
+        def begin() -> None:
+            self._task = asyncio.create_task(self._loop.go(answer))
+            self._task.add_done_callback(lambda _task: ended.set())
+
+        background.loop.call_soon_threadsafe(begin)
+
+    def actions(self) -> list[list[Action]]:
+        return [call.actions for call in self._loop.pending]
+
+    def resume(self, answer: Answer) -> None:
+        """Go on from a pause, with what `run.waiting_for` names."""
+        if self.run.status == "paused":
+            self.run.status = "running"
+            self._launch(answer)
 
     @property
     def seconds(self) -> float:
         return self.run.seconds if self._ended.is_set() else time.perf_counter() - self._started
 
     def wait(self, seconds: float | None = None) -> bool:
-        """Whether it has ended."""
+        """Whether it has ended or paused."""
         return self._ended.wait(seconds)
 
     def result(self) -> Run:

@@ -33,9 +33,11 @@ class Line:
             self._key, self._base_url = endpoint.key, endpoint.base_url
 
     @asynccontextmanager
-    async def open(self, rounds: list[Round], canned: Sequence[Reply] = ()) -> AsyncIterator[tuple[BaseChatModel, Tap]]:
+    async def open(
+        self, rounds: list[Round], canned: Sequence[Reply] = (), fault: str | None = None
+    ) -> AsyncIterator[tuple[BaseChatModel, Tap]]:
         """A model whose round trips are appended to `rounds`."""
-        upstream = simulator(self.dialect, canned, self._pace) if self.dialect else network(self._timeout)
+        upstream = simulator(self.dialect, canned, fault, self._pace) if self.dialect else network(self._timeout)
         tap = Tap(upstream, self._key, self.masker, rounds, self._on_progress)
         try:
             yield build_model(self.recipe, self._base_url, tap), tap

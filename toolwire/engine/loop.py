@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import aclosing
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
 import langsmith
 from langchain_core.language_models import BaseChatModel
@@ -15,17 +15,16 @@ from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_core.output_parsers import PydanticToolsParser
 
 from toolwire.diagnosis import diagnose
-from toolwire.diagnosis.calls import Verdict, judge_calls
 from toolwire.engine.checks import offered_entries
 from toolwire.engine.line import Line
 from toolwire.engine.messages import describe_error, plain, reading_of, to_langchain
-from toolwire.engine.tools import acceptable_calls, rejection, run_call
+from toolwire.engine.tools import PendingCall, answer_calls, pending_calls
 from toolwire.providers.access import Access
 from toolwire.providers.recipe import full_prompt
-from toolwire.record import LangChainReading, Message, Result, Round, Run, Setup, Status
+from toolwire.record import Call, Decision, LangChainReading, Message, Reply, Round, Run, Setup, Status
 from toolwire.toolbox.catalog import Toolbox
 from toolwire.wire.tap import Tap
-from toolwire.wire.values import dumps, storable
+from toolwire.wire.values import content_text, dumps, storable
 
 _LIBRARIES = (
     "langchain",
@@ -36,6 +35,8 @@ _LIBRARIES = (
     "openai",
     "ollama",
 )
+
+Answer = Reply | list[Decision] | list[Message]
 
 
 @cache
@@ -51,6 +52,7 @@ class ToolLoop:
         self._line = Line(setup, access, self._report, pace)
         self._entries = offered_entries(setup, toolbox)
         self._setup = setup = self._line.masker.record(setup)  # a key pasted into the prompt goes nowhere
+        self.pending: list[PendingCall] = []  # the calls of the last reply
         definitions = [entry.definition for entry in self._entries]
         self.run = Run(
             setup=setup,
@@ -63,13 +65,13 @@ class ToolLoop:
     def _report(self) -> None:
         self._on_progress(self.run)
 
-    async def go(self) -> Run:
+    async def go(self, answer: Answer | None = None) -> Run:
+        """Run until the end or a pause. `answer` is what the pause before was waiting for."""
         run, started = self.run, time.perf_counter()
         status: Status = "failed"
         try:
             with langsmith.tracing_context(enabled=False):  # LANGSMITH_TRACING would upload the prompts
-                async with self._line.open(run.rounds, self._setup.replies) as (model, tap):
-                    status = await self._converse(model, tap)
+                status = await self._converse(answer)
         except asyncio.CancelledError:
             status = "stopped"
             for _number, round in run.trips():
@@ -83,21 +85,55 @@ class ToolLoop:
         self._report()
         return run
 
-    async def _converse(self, model: BaseChatModel, tap: Tap) -> Status:
-        run, setup = self.run, self._setup
-        while len(run.rounds) < setup.max_rounds:
-            reply = await self._ask(model, tap)
-            round = run.rounds[-1]
-            if not round.replied:
-                return "failed"
-            if setup.output_schema or setup.parse_calls or not round.wire.calls:
-                self._take_answer(round, reply)
-                return "answered"
-            verdicts = judge_calls(round.wire, run.definitions)
-            run.messages.append(self._assistant_message(round, verdicts))
-            if not await self._answer_calls(round, verdicts):
-                return "paused"
+    async def _converse(self, answer: Answer | None) -> Status:
+        run, waited_for = self.run, self.run.waiting_for
+        run.waiting_for = None
+        if isinstance(answer, Reply):
+            run.rounds.pop()  # it held only the request, which is now sent for real
+            self._setup = run.setup = self._setup.but(replies=[*self._setup.replies, self._line.masker.record(answer)])
+        elif waited_for == "history":
+            self._replace_history([self._line.masker.record(m) for m in answer or [] if isinstance(m, Message)])
+        elif waited_for == "results":
+            await self._answer_calls([decision for decision in answer or [] if isinstance(decision, Decision)])
+            if self._setup.step and len(run.rounds) < self._setup.max_rounds:
+                return self._pause("history")
+
+        setup = self._setup
+        # An empty reply stands in while the request is made for a person to read.
+        canned = [*setup.replies[len(run.rounds) :], *[Reply()] * setup.you_reply]
+        async with self._line.open(run.rounds, canned, setup.fault) as (model, tap):
+            while len(run.rounds) < setup.max_rounds:
+                reply = await self._ask(model, tap)
+                round = run.rounds[-1]
+                if not round.replied:
+                    return "failed"
+                if run.simulated and setup.you_reply and len(run.rounds) > len(setup.replies):
+                    run.rounds[-1], run.parsing_error = Round(request=round.request), None
+                    return self._pause("reply")
+                if setup.output_schema or setup.parse_calls or not round.wire.calls:
+                    self._take_answer(round, reply)
+                    return "answered"
+                self.pending = pending_calls(round.wire, self._entries, len(run.rounds))
+                run.messages.append(self._assistant_message(round, [call.for_history for call in self.pending]))
+                if setup.step or any(call.needs_a_person for call in self.pending):
+                    return self._pause("results")
+                await self._answer_calls([Decision()] * len(round.wire.calls))
         return "round_limit"
+
+    def _pause(self, waiting_for: Literal["reply", "results", "history"]) -> Status:
+        self.run.waiting_for = waiting_for
+        return "paused"
+
+    def _replace_history(self, messages: list[Message]) -> None:
+        run = self.run
+        run.edited = run.edited or messages != run.messages
+        run.messages = messages
+        sent = {message.call_id: content_text(message.content) for message in messages if message.role == "tool"}
+        for result in run.rounds[-1].results:
+            if result.call_id not in sent:
+                result.outcome = "skipped"
+            elif sent[result.call_id] != result.content:
+                result.outcome, result.content = "given", sent[result.call_id]
 
     async def _ask(self, model: BaseChatModel, tap: Tap) -> AIMessage | None:
         run, masker, before = self.run, self._line.masker, len(self.run.rounds)
@@ -151,32 +187,24 @@ class ToolLoop:
             message.content = dumps(run.parsed)
         run.messages.append(message)
 
-    def _assistant_message(self, round: Round, verdicts: list[Verdict]) -> Message:
+    def _assistant_message(self, round: Round, calls: list[Call]) -> Message:
         reading, wire = round.langchain, round.wire
         salvaged = wire.reasoning if self._line.recipe.sends_reasoning else None
         return Message(
             role="assistant",
             content=wire.text if reading.error else reading.content,
             reasoning=salvaged if reading.error else reading.reasoning,
-            calls=acceptable_calls(wire.calls, verdicts, len(self.run.rounds)) if verdicts else [],
+            calls=calls,
         )
 
-    async def _answer_calls(self, round: Round, verdicts: list[Verdict]) -> bool:
-        """False where a call is to a tool that has only a schema: a person must give that result."""
-        entries = {entry.name: entry for entry in self._entries}
-        calls = list(zip(round.wire.calls, verdicts, self.run.messages[-1].calls, strict=True))
-        if any(verdict.code is None and not entries[call.name].runnable for call, verdict, _sent in calls):
-            return False
-        round.results = [Result(call_id=sent.id or "", name=call.name) for call, _verdict, sent in calls]
-        async with asyncio.TaskGroup() as running:
-            for index, ((call, verdict, _sent), result) in enumerate(zip(calls, round.results, strict=True)):
-                if complaint := rejection(call, verdict, index):
-                    result.outcome, result.content = "rejected", complaint
-                else:
-                    running.create_task(run_call(entries[call.name], verdict, result, self._line, self._setup))
-            self._report()
-        self.run.messages += [Message(role="tool", content=r.content, call_id=r.call_id) for r in round.results]
-        return True
+    async def _answer_calls(self, decisions: list[Decision]) -> None:
+        run, round = self.run, self.run.rounds[-1]
+        run.edited = run.edited or any(decision.action != "run" for decision in decisions)
+        round.results = [call.result for call in self.pending]
+        self._report()
+        await answer_calls(self.pending, decisions, self._line, self._setup)
+        sent = (result for result in round.results if result.outcome != "skipped")
+        run.messages += [Message(role="tool", content=result.content, call_id=result.call_id) for result in sent]
 
     def _conclude(self, status: Status) -> None:
         run = self.run

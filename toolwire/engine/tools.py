@@ -3,18 +3,19 @@
 import asyncio
 import time
 from contextlib import AsyncExitStack
+from dataclasses import dataclass
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import ToolCall
 
-from toolwire.diagnosis.calls import Verdict
+from toolwire.diagnosis.calls import Verdict, judge_calls
 from toolwire.engine.line import Line
 from toolwire.engine.messages import NestedReadings, describe_error
 from toolwire.policy import MAX_CALLS_PER_REPLY
-from toolwire.record import Call, Result, Setup
+from toolwire.record import Action, Call, Decision, Result, Setup, Wire
 from toolwire.toolbox.catalog import Entry
 from toolwire.toolbox.execution import run_tool
-from toolwire.wire.validity import LONGEST_TOOL_NAME, NOT_IN_TOOL_NAMES
+from toolwire.wire.validity import acceptable_name
 from toolwire.wire.values import dumps
 
 _QUOTED_CHARACTERS = 500
@@ -26,20 +27,45 @@ _COMPLAINTS = {
 }
 
 
-def acceptable_calls(calls: list[Call], verdicts: list[Verdict], round_number: int) -> list[Call]:
-    """The calls as the history must hold them: providers refuse missing ids and malformed arguments."""
-    accepted: dict[str, Call] = {}
-    for index, (call, verdict) in enumerate(zip(calls, verdicts, strict=True)):
-        id = call.id if call.id and call.id not in accepted else f"call_toolwire_{round_number}_{index}"
-        name = call.name
-        if verdict.code == "unknown-tool":
-            name = NOT_IN_TOOL_NAMES.sub("_", name)[:LONGEST_TOOL_NAME] or "unnamed"
-        accepted[id] = Call(id=id, name=name, arguments=call.arguments if verdict.arguments else "{}")
-    return list(accepted.values())
+@dataclass
+class PendingCall:
+    for_history: Call  # providers refuse a history with missing ids or malformed arguments
+    verdict: Verdict
+    entry: Entry | None  # None for a call that must not run
+    complaint: str | None
+    result: Result
+
+    @property
+    def needs_a_person(self) -> bool:
+        return self.entry is not None and not self.entry.runnable
+
+    @property
+    def actions(self) -> list[Action]:
+        """What a person may do with it. To run a bad call is to send its error."""
+        return ["give", "fail", "skip"] if self.needs_a_person else ["run", "give", "fail", "skip"]
 
 
-def rejection(call: Call, verdict: Verdict, index: int) -> str | None:
-    """The error result for a call that must not run."""
+def pending_calls(wire: Wire, entries: list[Entry], round_number: int) -> list[PendingCall]:
+    by_name = {entry.name: entry for entry in entries}
+    verdicts = judge_calls(wire, [entry.definition for entry in entries])
+    pending: dict[str, PendingCall] = {}
+    for index, (call, verdict) in enumerate(zip(wire.calls, verdicts, strict=True)):
+        id = call.id or ""
+        while not id or id in pending:
+            id += f"call_toolwire_{round_number}_{index}"
+        name = acceptable_name(call.name) if verdict.code == "unknown-tool" else call.name
+        complaint = _complaint(call, verdict, index)
+        pending[id] = PendingCall(
+            Call(id=id, name=name, arguments=call.arguments if verdict.arguments else "{}"),
+            verdict,
+            None if complaint else by_name[call.name],
+            complaint,
+            Result(call_id=id, name=call.name),
+        )
+    return list(pending.values())
+
+
+def _complaint(call: Call, verdict: Verdict, index: int) -> str | None:
     if verdict.code:
         raw = dumps(call.arguments[:_QUOTED_CHARACTERS])
         return _COMPLAINTS[verdict.code].format(name=call.name[:_QUOTED_CHARACTERS], raw=raw, detail=verdict.detail)
@@ -48,8 +74,26 @@ def rejection(call: Call, verdict: Verdict, index: int) -> str | None:
     return None
 
 
-async def run_call(entry: Entry, verdict: Verdict, result: Result, line: Line, setup: Setup) -> None:
-    call = ToolCall(name=entry.name, args=verdict.arguments or {}, id=result.call_id, type="tool_call")
+async def answer_calls(calls: list[PendingCall], decisions: list[Decision], line: Line, setup: Setup) -> None:
+    """Fills in each call's result."""
+    async with asyncio.TaskGroup() as running:
+        for call, decision in zip(calls, map(line.masker.record, decisions), strict=True):
+            result = call.result
+            if decision.action == "skip":
+                result.outcome = "skipped"
+            elif decision.action == "fail":
+                result.outcome, result.content = "given", f"Error: {decision.content or 'the tool failed.'}"
+            elif decision.action == "give":
+                result.outcome, result.content = "given", decision.content
+            elif call.entry is None:
+                result.outcome, result.content = "rejected", call.complaint or ""
+            else:
+                running.create_task(_run(call.entry, call, line, setup))
+
+
+async def _run(entry: Entry, pending: PendingCall, line: Line, setup: Setup) -> None:
+    result = pending.result
+    call = ToolCall(name=entry.name, args=pending.verdict.arguments or {}, id=result.call_id, type="tool_call")
     tool, timeout, callbacks = entry.tool, setup.tool_timeout, list[BaseCallbackHandler]()
     result.ran, started = True, time.perf_counter()
     try:
@@ -67,7 +111,5 @@ async def run_call(entry: Entry, verdict: Verdict, result: Result, line: Line, s
         outcome, content = "raised", f"Error: {describe_error(error)}"
     finally:
         result.seconds = time.perf_counter() - started
-    result.outcome, result.content = (
-        outcome,
-        line.masker.text(content) if outcome == "returned" else line.masker.error(content),
-    )
+    mask = line.masker.text if outcome == "returned" else line.masker.error
+    result.outcome, result.content = outcome, mask(content)

@@ -11,11 +11,13 @@ from markupsafe import Markup
 
 from toolwire.diagnosis.kinds import PARTIES, word
 from toolwire.export import summary
+from toolwire.export.diff import changed_lines, request_diff
 from toolwire.export.json_markup import json_markup
+from toolwire.export.sequence import arrows
 from toolwire.i18n import _, ngettext
 from toolwire.providers.presets import PRESETS
 from toolwire.providers.recipe import sends_reasoning
-from toolwire.record import Finding, Json, Round, Run
+from toolwire.record import Finding, Json, Request, Round, Run
 from toolwire.wire.request import THINKING_FIELDS
 from toolwire.wire.values import dumps, loads, mapping
 
@@ -23,6 +25,7 @@ TEMPLATES = Path(__file__).parent / "templates"
 # Characters to show of each body. The browser, not Python, is what a large one would slow down.
 _RUN_BUDGET, _MOST_PER_BODY, _LEAST_PER_BODY = 120_000, 24_000, 2_500
 _FOLD_REPEATS_OVER = 5_000
+_LEADING_FINDINGS = 2
 _SWITCHES = ("tool_choice", *THINKING_FIELDS, "response_format", "format", "parallel_tool_calls")
 
 
@@ -96,8 +99,14 @@ def finding_html(finding: Finding) -> Markup:
     return Markup(macros("run.html").finding(finding))
 
 
-def notes_html(findings: list[Finding]) -> Markup:
-    return Markup(macros("run.html").notes(findings))
+def findings_html(findings: list[Finding]) -> Markup:
+    """Leads with the cause and what hid it. Notes and repeats are folded away."""
+    leading: dict[str, Finding] = {}
+    for finding in findings:
+        if finding.severity != "note" and len(leading) < _LEADING_FINDINGS:
+            leading.setdefault(finding.code, finding)
+    rest = [finding for finding in findings if leading.get(finding.code) is not finding]
+    return Markup().join([*map(finding_html, leading.values()), Markup(macros("run.html").notes(rest) if rest else "")])
 
 
 def round_html(run: Run, index: int) -> Markup:
@@ -113,6 +122,24 @@ def round_html(run: Run, index: int) -> Markup:
 
 def rounds_html(run: Run) -> Markup:
     return Markup().join(round_html(run, index) for index in range(len(run.rounds)))
+
+
+def diagram_html(run: Run) -> Markup:
+    return Markup(macros("diagram.html").sequence(list(arrows(run))))
+
+
+def diff_html(before: Request, after: Request, left: str, right: str) -> Markup:
+    return Markup(macros("diagram.html").differences(request_diff(before, after), left, right))
+
+
+def fix_html(label: str, before: Run, after: Run, scripts: tuple[str, str]) -> Markup:
+    """Compares the first requests that differ, since some fixes change only a later round."""
+    diffs = (request_diff(old.request, new.request) for old, new in zip(before.rounds, after.rounds, strict=False))
+    return Markup(
+        macros("diagram.html").before_after(
+            label, before, after, next(filter(None, diffs), []), changed_lines(*scripts)
+        )
+    )
 
 
 def bytes_html(round: Round) -> Markup:

@@ -18,6 +18,8 @@ OUTCOMES: dict[Outcome, str] = {
     "timed_out": N_("timed out"),
     "rejected": N_("not run"),
     "stopped": N_("stopped"),
+    "given": N_("given by hand"),
+    "skipped": N_("no result sent"),
 }
 
 
@@ -45,7 +47,11 @@ def outcome(run: Run) -> str:
             results=results
         )
     if run.status == "paused":
-        return _("A call is waiting for you to give its result.")
+        waits = {
+            "reply": _("The request is waiting for your reply."),
+            "history": _("The next request is ready to send."),
+        }
+        return waits.get(run.waiting_for or "", _("The model asks for calls. No tool has run."))
     if run.status == "stopped":
         return _("You stopped the run. What had arrived is kept.")
     if run.status == "running":

@@ -45,6 +45,7 @@ class Preset:
     counts_streams_on_request: bool = False  # a stream has no usage without stream_options
     reads_renamed_cap: bool = False  # max_completion_tokens, which ChatOpenAI sends for max_tokens
     parallel_by_default: bool = True
+    has_json_schema: bool = True
     refuses: frozenset[str] = frozenset()  # names of the checks in diagnosis/forecast.py
 
 
@@ -62,6 +63,7 @@ _PRESETS = [
         efforts=("low", "high", "max"),
         thinks_by_default=True,
         wants_reasoning_back=True,
+        has_json_schema=False,
         refuses=frozenset({"forced_while_thinking", "bad_tool_name", "duplicate_tool", "broken_history"}),
     ),
     Preset(

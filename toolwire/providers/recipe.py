@@ -38,6 +38,13 @@ def model_of(setup: Setup) -> str:
     return setup.model or next(iter(preset_of(setup).models), "")
 
 
+def thinks(setup: Setup) -> bool:
+    """As far as can be told without asking the model."""
+    if setup.thinking == "default":
+        return bool(setup.effort or preset_of(setup).thinks_by_default)
+    return setup.thinking == "on"
+
+
 def sends_reasoning(setup: Setup) -> bool:
     """Whether the run departs from stock LangChain to return reasoning. ChatOllama returns it unasked."""
     preset = preset_of(setup)

@@ -32,9 +32,11 @@ def encode(reply: Reply, asked: Asked, dialect: Dialect) -> tuple[int, str, list
     """The status, the content type and the pieces of the body."""
     if reply.body is not None:
         return reply.status, reply.content_type, [reply.body]
+    if reply.status >= 400:
+        return encode(error(reply.status, reply.text, asked, dialect), asked, dialect)
     generated = _generate(reply, asked)
     if asked.protocol == "chat":
-        return _chat(generated, asked, dialect)
+        return _chat(generated, reply, asked, dialect)
     for _, tokens in generated.calls:
         if not isinstance(loads(raw := "".join(tokens) or "{}"), dict):  # Ollama parses the arguments itself
             message = f"error parsing tool call: raw='{raw}', err=invalid JSON"
@@ -51,7 +53,7 @@ def _generate(reply: Reply, asked: Asked) -> Generated:
         kept, left = tokens[: max(left, 0)], left - len(tokens)
         return kept
 
-    reasoning, text = take(reply.reasoning), take(reply.text)
+    reasoning, text = take(reply.reasoning), take(reply.text or (reply.refusal if asked.protocol == "ollama" else ""))
     calls = [
         (call.model_copy(update={"id": f"call_{len(asked.messages)}_{i}"}) if call.id is None else call, tokens)
         for i, call in enumerate(reply.calls)
@@ -66,7 +68,7 @@ def _compact(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def _chat(generated: Generated, asked: Asked, dialect: Dialect) -> tuple[int, str, list[str]]:
+def _chat(generated: Generated, reply: Reply, asked: Asked, dialect: Dialect) -> tuple[int, str, list[str]]:
     kind = "chat.completion.chunk" if asked.stream else "chat.completion"
     head = {"id": f"simulated-{len(asked.messages)}", "object": kind, "created": 0, "model": asked.model}
     usage: Json = {
@@ -88,6 +90,8 @@ def _chat(generated: Generated, asked: Asked, dialect: Dialect) -> tuple[int, st
         message: Json = {"role": "assistant", "content": "".join(generated.text)}
         if reasoning:
             message["reasoning_content"] = "".join(reasoning)
+        if reply.refusal:
+            message["refusal"] = reply.refusal
         if generated.calls:
             message["tool_calls"] = [call_json(call, "".join(tokens)) for call, tokens in generated.calls]
         whole = choice("message", message, generated.finish_reason) | {"usage": usage}
@@ -96,11 +100,15 @@ def _chat(generated: Generated, asked: Asked, dialect: Dialect) -> tuple[int, st
     deltas: list[Json] = [{"role": "assistant", "content": ""}]
     deltas += [{"reasoning_content": token} for token in reasoning]
     deltas += [{"content": token} for token in generated.text]
+    deltas += [{"refusal": reply.refusal}] if reply.refusal else []
     for index, (call, tokens) in enumerate(generated.calls):
+        name = {"name": call.name} if reply.quirk == "repeat-name" else {}
         deltas.append({"tool_calls": [{"index": index} | call_json(call, "")]})
-        deltas += [{"tool_calls": [{"index": index, "function": {"arguments": token}}]} for token in tokens]
+        deltas += [{"tool_calls": [{"index": index, "function": name | {"arguments": token}}]} for token in tokens]
     events = [*(choice("delta", delta) for delta in deltas), choice("delta", {}, generated.finish_reason)]
-    if dialect.always_counts_tokens:
+    if reply.quirk == "repeat-usage":
+        events = [event | {"usage": usage} for event in events]
+    elif dialect.always_counts_tokens:
         events[-1]["usage"] = usage
     elif "stream_options" in asked.body:
         events.append(head | {"choices": [], "usage": usage})

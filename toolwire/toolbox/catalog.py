@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +36,8 @@ class Entry:
     tool: BaseTool | None = None
     make: Callable[[BaseChatModel], BaseTool] | None = None  # for a tool that uses the run's model
     schema: type[BaseModel] | None = None
-    file: Path | None = None
-    symbol: str = ""  # its name in that file
+    source: str = ""  # the Python that defines it
+    symbol: str = ""  # its name there
 
     @property
     def name(self) -> str:
@@ -103,8 +104,9 @@ def _load(path: Path, _version: tuple[int, int]) -> list[Entry] | str:
     """The entries, or what went wrong: a broken file must not be run again on every click."""
     try:
         if path.suffix.lower() == ".py":
-            return list(_entries(_run_file(path), path))
-        return [Entry(item, file=path) for item in parse_definitions(path.read_text(encoding="utf-8-sig"))]
+            source = decode_source(path.read_bytes())
+            return list(entries_in(run_source(source, str(path)), source))
+        return [Entry(item) for item in parse_definitions(path.read_text(encoding="utf-8-sig"))]
     except UsageError as error:
         return f"{path.name}: {error}"
     except (Exception, SystemExit) as error:
@@ -112,15 +114,15 @@ def _load(path: Path, _version: tuple[int, int]) -> list[Entry] | str:
         return f"{path.name}{f':{lines[-1]}' if lines else ''}: {type(error).__name__}: {error}"
 
 
-def _run_file(path: Path) -> Json:
-    module = types.ModuleType(f"toolwire_tools_{zlib.crc32(bytes(path)):x}")
-    module.__file__ = str(path)
+def run_source(source: str, file_name: str) -> Json:
+    module = types.ModuleType(f"toolwire_tools_{zlib.crc32(file_name.encode(errors='replace')):x}")
+    module.__file__ = file_name
     sys.modules[module.__name__] = module  # Pydantic looks forward references up there
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    exec(compile(source, file_name, "exec"), vars(module))
     return vars(module)
 
 
-def _entries(namespace: Json, path: Path) -> Iterator[Entry]:
+def entries_in(namespace: Json, source: str) -> Iterator[Entry]:
     def defined(value: Any) -> Json:
         return dict(convert_to_openai_tool(value)["function"])
 
@@ -129,8 +131,8 @@ def _entries(namespace: Json, path: Path) -> Iterator[Entry]:
             continue
         own = getattr(value, "__module__", None) == namespace["__name__"]
         if isinstance(value, BaseTool):
-            yield Entry(defined(value), tool=value, file=path, symbol=symbol)
+            yield Entry(defined(value), tool=value, source=source, symbol=symbol)
         elif own and inspect.isclass(value) and issubclass(value, BaseModel) and not issubclass(value, BaseTool):
-            yield Entry(defined(value), schema=value, file=path, symbol=symbol)
+            yield Entry(defined(value), schema=value, source=source, symbol=symbol)
         elif own and inspect.isfunction(value) and list(inspect.signature(value).parameters) == ["model"]:
-            yield Entry(defined(value(FakeListChatModel(responses=[""]))), make=value, file=path, symbol=symbol)
+            yield Entry(defined(value(FakeListChatModel(responses=[""]))), make=value, source=source, symbol=symbol)

@@ -20,7 +20,7 @@ _THREE_WAYS = {"default": N_("Default"), "on": N_("On"), "off": N_("Off")}
 _UNSET, _FORCED = "(unset)", "(forced)"  # in brackets, which no tool's name has
 
 
-def setup_controls(session: Session, draft: Draft) -> None:
+def setup_controls(session: Session, draft: Draft, by_hand: bool = True) -> None:
     provider_controls(session, draft)
     _thinking(draft)
     choice_slot = st.container()
@@ -30,6 +30,12 @@ def setup_controls(session: Session, draft: Draft) -> None:
     st.toggle(
         _("Stream"), help=_("Sets `stream`. ChatOllama streams on the wire either way."), **draft.setting("stream")
     )
+    if by_hand:
+        help = _("Pause before the tools run and before each further request, to change what is sent.")
+        st.toggle(_("Step by step"), help=help, **draft.setting("step"))
+    if by_hand and draft.setup.provider == SIMULATOR.name:
+        help = _("You write each reply, and real LangChain parses it.")
+        st.toggle(_("You are the model"), help=help, **draft.setting("you_reply"))
     more = st.expander(_("More settings"), key=f"{draft.name}.more", on_change="rerun", type="compact")
     if more.open:
         with more:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from toolwire.examples import EXAMPLES, Variation
 from toolwire.i18n import _
+from toolwire.simulator.faults import FAULTS, broken_setup
 from toolwire.ui.draft import mirror
 from toolwire.ui.markup import literal
 from toolwire.ui.session import Session
@@ -14,6 +15,12 @@ _IN_SIGHT = 4
 def load_example(session: Session, name: str, variation: Variation | None = None) -> None:
     session.example = name
     session.draft.load(EXAMPLES[name].apply(session.draft.setup, variation))
+    session.clear_conversation()
+
+
+def load_fault(session: Session, code: str) -> None:
+    session.example = None
+    session.draft.load(broken_setup(code))
     session.clear_conversation()
 
 
@@ -42,6 +49,19 @@ def example_picker(session: Session) -> None:
             key="more_examples",
             on_click=lambda: load_example(session, st.session_state.more_examples),
         )
+        st.menu_button(
+            _("Break it"),
+            list(FAULTS),
+            format_func=lambda code: literal(_(FAULTS[code].title)),
+            type="tertiary",
+            help=_("Have the simulator fail in one of the ways that real providers, models and LangChain do."),
+            key="break_it",
+            on_click=lambda: load_fault(session, st.session_state.break_it),
+        )
+    if fault := FAULTS.get(draft.setup.fault or ""):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.caption(literal(_("Broken on purpose: {fault}.").format(fault=_(fault.title))), width="content")
+            st.button(_("Stop breaking it"), size="small", on_click=lambda: draft.change(fault=None))
     if example is None or session.example is None:
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):

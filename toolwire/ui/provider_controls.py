@@ -20,7 +20,7 @@ _QUICK_LIST_SECONDS = 0.05
 def choose_provider(session: Session, draft: Draft, name: str) -> None:
     defaults = {"model": next(iter(PRESETS[name].models), ""), "effort": None}
     draft.switch(f"provider {draft.setup.provider}", f"provider {name}", defaults)
-    draft.change(provider=name, base_url=session.access.typed_addresses.get(name, ""))
+    draft.change(provider=name, base_url=session.access.typed_addresses.get(name, ""), fault=None, you_reply=False)
 
 
 def provider_controls(session: Session, draft: Draft) -> None:

@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import streamlit as st
 from markupsafe import Markup
 
+from toolwire.diagnosis.fixes import Fix, fixes_for
 from toolwire.export import html
 from toolwire.i18n import _, language
 from toolwire.record import Round, Run
-from toolwire.ui.markup import show
+from toolwire.ui import exports
+from toolwire.ui.draft import mirror
+from toolwire.ui.markup import literal, show
+from toolwire.ui.pause_forms import pause_form
 
 if TYPE_CHECKING:
     from toolwire.engine import Job
 
 POLL_SECONDS = 0.15
-_LEADING_FINDINGS = 2
+_MOST_FIXES = 3
 _PAGE_CHARACTERS = 50_000
 _REMEMBERED_VIEWS = 8
 
 
-def job_view(job: Job, key: str) -> None:
+def job_view(job: Job, key: str, on_fix: Callable[[Run, Fix], None] | None = None) -> None:
     """Follows the job while it runs. Only this part of the page is redrawn meanwhile."""
     running = job.run.status == "running"
 
@@ -29,18 +34,66 @@ def job_view(job: Job, key: str) -> None:
     def follow() -> None:
         if running and job.run.status != "running":
             st.rerun()
-        run_view(job.run, key, job.seconds if running else None)
+        _head(job.run, key, job.seconds if running else None)
+        if job.run.status == "paused":
+            pause_form(job)
+        _body(job.run, key, on_fix)
 
     follow()
 
 
-def run_view(run: Run, key: str, clock: float | None = None) -> None:
-    loud = [finding for finding in run.findings if finding.severity != "note"]
-    leading = list({finding.code: None for finding in loud})[:_LEADING_FINDINGS]
-    first = [next(finding for finding in loud if finding.code == code) for code in leading]
-    rest = [finding for finding in run.findings if not any(finding is shown for shown in first)]
-    head = html.summary_html(run, clock) + Markup().join(map(html.finding_html, first))
-    show(head + (html.notes_html(rest) if rest else Markup()), f"{key}.head", run.id)
+def run_view(run: Run, key: str, on_fix: Callable[[Run, Fix], None] | None = None) -> None:
+    _head(run, key)
+    _body(run, key, on_fix)
+
+
+def _head(run: Run, key: str, clock: float | None = None) -> None:
+    show(html.summary_html(run, clock) + html.findings_html(run.findings), f"{key}.head", run.id)
+
+
+def _body(run: Run, key: str, on_fix: Callable[[Run, Fix], None] | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if on_fix and run.status != "running":
+            _fix_buttons(run, key, on_fix)
+        st.space("stretch")
+        views = {"rounds": _("Rounds"), "diagram": _("Diagram"), "python": "Python", "curl": "curl", "json": "JSON"}
+        chosen = st.session_state.setdefault(f"{key}.view_name", "rounds")
+        st.segmented_control(
+            _("Show"),
+            list(views),
+            format_func=views.__getitem__,
+            required=True,
+            size="small",
+            label_visibility="collapsed",
+            **mirror(f"{key}.view", chosen, lambda view: st.session_state.__setitem__(f"{key}.view_name", view)),
+        )
+    if chosen == "rounds":
+        rounds_view(run, key)
+    elif chosen == "diagram":
+        show(html.diagram_html(run), f"{key}.diagram", run.id)
+    else:
+        {"python": exports.python_view, "curl": exports.curl_view, "json": exports.json_view}[chosen](run, key)
+
+
+def _fix_buttons(run: Run, key: str, on_fix: Callable[[Run, Fix], None]) -> None:
+    offered: dict[str, tuple[Fix, bool]] = {}
+    for finding in run.findings:
+        for fix in fixes_for(run, finding):
+            offered.setdefault(fix.label, (fix, finding.severity == "note"))
+    for index, (fix, quiet) in enumerate(list(offered.values())[:_MOST_FIXES]):
+        if st.button(
+            literal(fix.label),
+            icon=":material/build:",
+            type="tertiary" if quiet else "secondary" if index else "primary",
+            size="small",
+            help=_("Applies the fix and runs again."),
+            key=f"{key}.fix{index}",
+        ):
+            on_fix(run, fix)
+            st.rerun()
+
+
+def rounds_view(run: Run, key: str) -> None:
     if action := show(_rounds_html(run), f"{key}.rounds", run.id):
         place, _colon, side = action.partition(":")
         st.dialog(_("Exact bytes"), width="large")(_all_bytes)(_round_at(run, place), side)
@@ -51,7 +104,7 @@ def _rounds_html(run: Run) -> Markup:
     if run.status == "running":
         return html.rounds_html(run)
     drawn: dict[object, Markup] = st.session_state.setdefault("drawn_rounds", {})
-    identity = run.id, run.seconds, len(run.rounds), language()
+    identity = run.id, run.seconds, run.status, len(run.rounds), language()
     if identity not in drawn:
         if len(drawn) >= _REMEMBERED_VIEWS:
             del drawn[next(iter(drawn))]

@@ -15,7 +15,7 @@ from toolwire.i18n import Language
 from toolwire.providers.access import Access, Endpoint
 from toolwire.providers.discovery import Listing, Pull, list_models
 from toolwire.providers.presets import SIMULATOR
-from toolwire.record import Setup
+from toolwire.record import Run, Setup
 from toolwire.ui import host
 from toolwire.ui.draft import Draft
 
@@ -33,6 +33,7 @@ class Session:
     draft: Draft
     example: str | None = "parallel"
     conversation: list[Job] = field(default_factory=list)
+    fixed: tuple[str, Run] | None = None  # the fix that the latest run applies, and the run before it
     listings: dict[Endpoint, Future[Listing]] = field(default_factory=dict)
     pull: tuple[Pull, Future[None]] | None = None
 
@@ -51,7 +52,7 @@ class Session:
     def clear_conversation(self) -> None:
         for job in self.conversation:
             job.stop()
-        self.conversation = []
+        self.conversation, self.fixed = [], None
 
     def listing(self, endpoint: Endpoint, again: bool = False) -> Future[Listing]:
         if again or endpoint not in self.listings:

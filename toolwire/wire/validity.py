@@ -5,16 +5,17 @@ import re
 from toolwire.record import Json, Message
 from toolwire.wire.values import content_text, loads, text
 
-NOT_IN_TOOL_NAMES = re.compile(r"[^a-zA-Z0-9_-]")
-LONGEST_TOOL_NAME = 64
+_NOT_IN_TOOL_NAMES = re.compile(r"[^a-zA-Z0-9_-]")
+_LONGEST_TOOL_NAME = 64
+
+
+def acceptable_name(name: str) -> str:
+    return _NOT_IN_TOOL_NAMES.sub("_", name[:_LONGEST_TOOL_NAME]) or "unnamed"
 
 
 def bad_tool_name(tools: list[Json]) -> int | None:
     names = (text(tool.get("name")) for tool in tools)
-    return next(
-        (i for i, name in enumerate(names) if NOT_IN_TOOL_NAMES.search(name) or not 0 < len(name) <= LONGEST_TOOL_NAME),
-        None,
-    )
+    return next((index for index, name in enumerate(names) if name != acceptable_name(name)), None)
 
 
 def duplicate_tool(tools: list[Json]) -> int | None:

@@ -1,0 +1,37 @@
+"""Write troubleshooting.md from the diagnosis rules: python docs/write_troubleshooting.py"""
+
+from pathlib import Path
+
+from toolwire.diagnosis.kinds import KINDS, PARTIES, word
+from toolwire.diagnosis.messages import COMPLAINTS
+from toolwire.record import Finding
+
+HEAD = """# Troubleshooting
+
+Search this page for your error message. Each heading is the `code` of a finding, under whose fault it is. To see one
+happen, choose it from **Break it** in the Playground. This page is written by `docs/write_troubleshooting.py`.
+"""
+STAND_INS = {"model": "MODEL", "name": "NAME", "variable": "the key variable", "address": "ADDRESS", "times": "several"}
+
+
+def page() -> str:
+    parts = [HEAD]
+    for party, title in PARTIES.items():
+        parts.append(f"## {title}\n")
+        for code, kind in KINDS.items():
+            if kind.party != party:
+                continue
+            parts.append(f"### {code}\n")
+            for case in ("", *kind.cases):
+                what, remedy = word(
+                    Finding(code=code, party=party, severity="error", params={**STAND_INS, "case": case})
+                )
+                samples = [s for c in COMPLAINTS if (c.code, c.case) == (code, case) for s in c.samples]
+                parts += ["```text\n" + "\n".join(samples) + "\n```\n"] if samples else []
+                repeated = case and kind.cases[case][1] is None
+                parts.append(f"**{what}**" + ("" if repeated else f" {remedy}") + "\n")
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("troubleshooting.md").write_text(page(), encoding="utf-8", newline="\n")

@@ -1,0 +1,126 @@
+"""Exported code is run against a server, and must send what the run sent."""
+
+import ast
+import runpy
+import shutil
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.runs import KEY, calls, on, run
+from toolwire.examples import EXAMPLES
+from toolwire.export.curl import bash_command, powershell_command
+from toolwire.export.python_source import literal
+from toolwire.export.script import python_script
+from toolwire.providers.presets import PRESETS
+from toolwire.toolbox.catalog import open_toolbox
+
+PROMPT = '算 3 * 12 和 "11 + 49"\n\'\'\' """ \\n {x} $(touch made) `id` ’; exit\u202e'
+PASTED = {
+    "name": "find",
+    "description": 'Say "hi"',
+    "parameters": {"type": "object", "properties": {"q": {"type": "string"}}},
+}
+SETTINGS = [
+    {},
+    {"tools": ["add", "multiply"], "system": "Be 'brief'.\n", "temperature": 0.5, "max_tokens": 999},
+    {"tools": ["multiply", "add", "book_table", "current_date", PASTED], "strict": True, "parallel_calls": False},
+    {"tools": ["add", "multiply"], "thinking": "off", "tool_choice": "required", "first_request_only": True},
+    {"tools": ["add", "multiply"], "thinking": "off", "tool_choice": "add", "max_rounds": 2},
+    {"tools": ["divide"], "prompt": "1 / 0", "send_reasoning": False, "extra_body": {"keep_alive": "1m"}},
+    {"tools": ["translate"], "prompt": EXAMPLES["chain"].prompts["zh"], "thinking": "off"},
+    {"tools": ["Add", "Multiply"], "parse_calls": True},
+    {"tools": [PASTED]},
+    {"output_schema": "Movie", "thinking": "off"},
+    {"output_schema": "Movie", "tool_choice": "dropped"},
+    {"output_schema": "Recipe", "method": "json_mode", "thinking": "on", "effort": "low"},
+    {"output_schema": "Recipe", "method": "json_schema", "thinking": "off"},
+    {"output_schema": PASTED, "method": "json_schema", "thinking": "off", "strict": True},
+]
+
+
+@pytest.fixture(autouse=True)
+def keys(monkeypatch):
+    for preset in PRESETS.values():
+        if preset.hosted:
+            monkeypatch.setenv(preset.key_variable, KEY)
+
+
+def rerun(result, server, tmp_path):
+    """The bodies that the run's script sends."""
+    server.seen.clear()
+    script = python_script(result, open_toolbox())
+    assert KEY not in script and "toolwire" not in script
+    (tmp_path / "script.py").write_text(script, encoding="utf-8")
+    runpy.run_path(str(tmp_path / "script.py"), run_name="__main__")
+    return [seen.body.decode() for seen in server.seen]
+
+
+def bodies(result):
+    return [round.request.body for _number, round in result.trips()]
+
+
+@pytest.mark.parametrize("provider", ["deepseek", "ollama", "openai", "dashscope"])
+@pytest.mark.parametrize("settings", SETTINGS, ids=range(len(SETTINGS)))
+def test_the_script_sends_the_same_bodies(server, tmp_path, provider, settings, stream):
+    result = run(on(server, provider), **{"prompt": PROMPT} | settings, stream=stream)
+    assert result.rounds[-1].replied
+    assert rerun(result, server, tmp_path) == bodies(result)
+
+
+@pytest.mark.parametrize("provider", ["deepseek", "ollama", "dashscope"])
+def test_a_follow_up_with_reasoning(server, tmp_path, provider, stream):
+    setup = on(server, provider).but(tools=["add", "multiply"], thinking="on", stream=stream)
+    result = run(setup, prompt="2 * 2", history=run(setup, prompt=PROMPT).messages)
+    assert rerun(result, server, tmp_path) == bodies(result)
+
+
+def test_tools_whose_names_clash(server, tmp_path, drop_tool):
+    for name, value in (("model", 1), ("tools", 2)):
+        drop_tool(f'VALUE = {value}\n@tool\ndef {name}() -> int:\n    """Get it."""\n    return VALUE\n', f"{name}.py")
+    server.queue += [calls(("model", "{}"), ("tools", "{}"))]
+    result = run(on(server), prompt="Go.", tools=["model", "tools"])
+    server.queue += [calls(("model", "{}"), ("tools", "{}"))]
+    assert rerun(result, server, tmp_path) == bodies(result)
+
+
+def test_a_simulated_run_exports_a_stand_alone_script_for_the_real_provider(server, monkeypatch):
+    monkeypatch.setenv("DEEPSEEK_API_BASE", server.url)
+    result = run(prompt="3 * 12", tools=["multiply"])
+    script = python_script(result, open_toolbox())
+    done = subprocess.run([sys.executable, "-I", "-c", script], capture_output=True, text=True, check=True)
+    assert (done.stdout, [seen.body.decode() for seen in server.seen]) == ("3 * 12 is 36.\n", bodies(result))
+    assert "simulated" in script and "def add" not in script
+    assert "https://api.deepseek.com/v1/chat/completions" in bash_command(result, result.rounds[0].request)
+
+
+@pytest.mark.parametrize(
+    ("shell", "command"),
+    [("bash", bash_command), ("pwsh", lambda *given: powershell_command(*given).replace("curl.exe", "curl"))],
+)
+def test_curl_sends_each_round_byte_for_byte(server, tmp_path, shell, command):
+    if not (shutil.which(shell) and shutil.which("curl")):
+        pytest.skip(f"needs {shell} and curl")
+    result = run(on(server), prompt=PROMPT + "长" * 60_000, tools=["add", "multiply"])
+    for round in result.rounds:
+        (tmp_path / "round.ps1").write_text(command(result, round.request), encoding="utf-8")
+        subprocess.run([shell, "round.ps1"], check=True, capture_output=True)
+        assert (server.seen[-1].body.decode(), server.seen[-1].headers["authorization"]) == (
+            round.request.body,
+            f"Bearer {KEY}",
+        )
+    assert len(server.seen) == 4 and not (tmp_path / "made").exists()
+
+
+@given(
+    st.recursive(
+        st.text() | st.none() | st.integers(),
+        lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+        max_leaves=8,
+    )
+)
+def test_any_value_stays_a_value(value):
+    assert ast.literal_eval(literal(value)) == value

@@ -1,0 +1,45 @@
+"""Warn about a request that will probably be refused. It is sent all the same: seeing the 400 is the lesson."""
+
+from toolwire.i18n import N_, _
+from toolwire.providers.recipe import model_of, preset_of, thinks
+from toolwire.record import Setup
+from toolwire.wire import validity
+
+_WARNINGS = {
+    "forced_while_thinking": N_("{provider} will probably refuse a forced tool call while thinking."),
+    "tools_while_thinking": N_("{provider} will probably refuse tools with reasoning on Chat Completions."),
+    "named_choice": N_("{provider} will probably refuse a tool_choice that names a tool."),
+    "effort_with_switch": N_("{provider} will probably refuse an effort together with the thinking switch."),
+    "bad_tool_name": N_(
+        "{provider} will probably refuse a tool name with characters other than letters, digits, _ and -."
+    ),
+    "duplicate_tool": N_("{provider} will probably refuse two tools of the same name."),
+    "broken_history": N_("{provider} will probably refuse a history whose calls and results do not pair up."),
+}
+
+
+def forecast(setup: Setup) -> list[str]:
+    preset, model = preset_of(setup), model_of(setup)
+    schema_as_tool = bool(setup.output_schema) and setup.method in (
+        "function_calling",
+        "" if preset.has_json_schema else "json_schema",
+    )
+    offered = [setup.output_schema] if schema_as_tool and setup.output_schema else setup.tools
+    tools = [{"name": tool} if isinstance(tool, str) else tool for tool in offered]
+    choice = setup.tool_choice or (str(tools[0].get("name")) if schema_as_tool else "auto")
+    forced = bool(tools) and choice not in ("auto", "none", "dropped")
+    reasons = thinks(setup) or (setup.thinking == "default" and model.startswith("gpt-5.6"))
+    breaches = {
+        "forced_while_thinking": forced and thinks(setup),
+        "tools_while_thinking": bool(tools) and reasons and model.startswith(("gpt-5.", "gpt-6")),
+        "named_choice": forced and choice != "required",
+        "effort_with_switch": setup.thinking == "on" and bool(setup.effort),
+        "bad_tool_name": validity.bad_tool_name(tools) is not None,
+        "duplicate_tool": validity.duplicate_tool(tools) is not None,
+        "broken_history": validity.broken_message(setup.history) is not None,
+    }
+    return [
+        _(text).format(provider=preset.title)
+        for check, text in _WARNINGS.items()
+        if check in preset.refuses and breaches[check]
+    ]

@@ -1,0 +1,49 @@
+"""A round's request as a curl command. The body is sent byte for byte, and the key is read from the environment."""
+
+import re
+import shlex
+
+from toolwire.export.addresses import real_url
+from toolwire.providers.recipe import preset_of
+from toolwire.record import Request, Run
+
+
+def _key_variable(run: Run, request: Request) -> str | None:
+    preset = preset_of(run.setup)
+    return preset.key_variable if preset.hosted or "authorization" in request.headers else None
+
+
+def _label(run: Run) -> list[str]:
+    return [f"# The run was simulated. This command calls the real {preset_of(run.setup).title}."] * run.simulated
+
+
+def bash_command(run: Run, request: Request) -> str:
+    variable = _key_variable(run, request)
+    parts = [
+        # Through a pipe, because one argument may be no longer than 128 kB.
+        f"printf %s {shlex.quote(request.body)} |\ncurl -sS -N -g --url {shlex.quote(real_url(run, request))}",
+        "-H 'Content-Type: application/json'",
+        *([f'-H "Authorization: Bearer ${variable}"'] if variable else []),
+        "--data-binary @-",
+    ]
+    return "\n".join([*_label(run), " \\\n  ".join(parts)])
+
+
+def _powershell_text(text: str) -> str:
+    """PowerShell ends a string at a curly quote too."""
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", text) + "'"
+
+
+def powershell_command(run: Run, request: Request) -> str:
+    variable = _key_variable(run, request)
+    parts = [
+        f"curl.exe -sS -N -g --url {_powershell_text(real_url(run, request))}",
+        "-H 'Content-Type: application/json'",
+        *([f'-H "Authorization: Bearer $env:{variable}"'] if variable else []),
+        '--data-binary "@$body"',
+    ]
+    # Through a file, because Windows PowerShell mangles quotes in arguments and Chinese in pipes.
+    write = f"[IO.File]::WriteAllText($body, {_powershell_text(request.body)})"
+    return "\n".join(
+        [*_label(run), "$body = [IO.Path]::GetTempFileName()", write, " `\n  ".join(parts), "Remove-Item $body"]
+    )

@@ -1,0 +1,156 @@
+"""A run as a stand-alone LangChain script that sends the same requests."""
+
+import inspect
+import re
+from typing import Any
+
+from toolwire.diagnosis.calls import read_arguments
+from toolwire.export.addresses import real_base_url
+from toolwire.export.python_source import Code, Module, call, literal
+from toolwire.providers import reasoning
+from toolwire.providers.models import WITH_REASONING
+from toolwire.providers.recipe import full_prompt, make_recipe
+from toolwire.record import Message, Run
+from toolwire.toolbox.catalog import Entry, Toolbox
+
+_DEFAULT_ADDRESSES = ("https://api.deepseek.com/v1", "https://api.openai.com/v1", "http://127.0.0.1:11434")
+
+
+def python_script(run: Run, toolbox: Toolbox) -> str:
+    return _Script(run, toolbox).source()
+
+
+class _Script:
+    def __init__(self, run: Run, toolbox: Toolbox) -> None:
+        self.run, self.setup, self.recipe = run, run.setup, make_recipe(run.setup)
+        self.module = Module()
+        wanted = [self.setup.output_schema] if self.setup.output_schema else self.setup.tools
+        # A tool that has since been deleted is still known by its definition.
+        self.entries = [
+            toolbox.entries[name] if isinstance(name, str) and name in toolbox.entries else Entry(definition)
+            for name, definition in zip(wanted, run.definitions, strict=True)
+        ]
+        self.symbols: dict[str, Code] = {}
+        for source in dict.fromkeys(entry.source for entry in self.entries if entry.symbol):
+            own = [entry for entry in self.entries if entry.symbol and entry.source == source]
+            borrowed = self.module.borrow(source, [entry.symbol for entry in own])
+            self.symbols |= {entry.name: borrowed[entry.symbol] for entry in own}
+        self.model, self.messages, self.reply = map(self.module.fresh, ("model", "messages", "reply"))
+
+    def source(self) -> str:
+        steps = [f"{self.model} = {self._model()}", f"{self.messages} = {literal(self._messages())}"]
+        if self.setup.output_schema:
+            steps += self._structured()
+        elif self.entries:
+            steps += self._with_tools()
+        else:
+            steps += [f"{self._ask(self.model)}\nprint({self.reply}.text)"]
+        return "\n".join([*self._preamble(), self.module.source(), "", "", "\n\n".join(steps), ""])
+
+    def _preamble(self) -> list[str]:
+        run, preset = self.run, self.recipe.preset
+        lines = [f"# pip install langchain langchain-{preset.integration}"]
+        if run.simulated:
+            lines.append(f"# The run was simulated. This script calls the real {preset.title}.")
+        if run.edited or any(r.outcome == "rejected" for round in run.rounds for r in round.results):
+            lines.append("# The run was edited or repaired on the way, so only its first request is the same.")
+        return lines
+
+    def _model(self) -> Code:
+        recipe, preset, module = self.recipe, self.recipe.preset, self.module
+        arguments: dict[str, Any] = {}
+        if (address := real_base_url(self.run)) != preset.base_url or address not in _DEFAULT_ADDRESSES:
+            arguments["base_url"] = address
+        if preset.integration != "ollama":
+            variable, environment = literal(preset.key_variable), f"{module.need('os')}.environ"
+            key = f"{environment}[{variable}]" if preset.hosted else f'{environment}.get({variable}, "unused")'
+            arguments["api_key"] = Code(key)
+        if preset.integration == "openai" and re.search(r"gpt|codex|-pro", recipe.model):
+            arguments["use_responses_api"] = False
+        if preset.name == "openai" and self.setup.stream:
+            arguments["stream_usage"] = False  # on by default at OpenAI's own address
+        arguments |= recipe.options
+        if not recipe.sends_reasoning or not (self.setup.history or self.setup.tools):
+            factory = module.need("langchain.chat_models", "init_chat_model")
+            return call(factory, recipe.model, spread=True, model_provider=preset.integration, **arguments)
+        name = WITH_REASONING[preset.integration].__name__
+        return call(
+            module.borrow(inspect.getsource(reasoning), [name])[name], spread=True, model=recipe.model, **arguments
+        )
+
+    def _messages(self) -> list[Code]:
+        setup = self.setup
+        system = [Message(role="system", content=setup.system)] if setup.system else []
+        question = Message(role="user", content=full_prompt(setup, self.run.definitions))
+        return [self._message(message) for message in (*system, *setup.history, question)]
+
+    def _message(self, message: Message) -> Code:
+        name = {"system": "SystemMessage", "user": "HumanMessage", "assistant": "AIMessage", "tool": "ToolMessage"}
+        fields: dict[str, Any] = {"tool_call_id": message.call_id or ""} if message.role == "tool" else {}
+        for made in message.calls:
+            arguments = read_arguments(made.arguments).arguments
+            entry = {"name": made.name, "args": made.arguments if arguments is None else arguments, "id": made.id}
+            fields.setdefault("invalid_tool_calls" if arguments is None else "tool_calls", []).append(entry)
+        if message.reasoning is not None:
+            fields["additional_kwargs"] = {"reasoning_content": message.reasoning}
+        return call(self.module.need("langchain_core.messages", name[message.role]), message.content, **fields)
+
+    def _ask(self, model: str) -> str:
+        if not self.setup.stream:
+            return f"{self.reply} = {model}.invoke({self.messages})"
+        return (
+            f"{self.reply} = None\n"
+            f"for chunk in {model}.stream({self.messages}):\n"
+            f"    {self.reply} = chunk if {self.reply} is None else {self.reply} + chunk"
+        )
+
+    def _structured(self) -> list[str]:
+        entry, structured = self.entries[0], self.module.fresh("structured")
+        schema = self.symbols.get(entry.name) if entry.schema else entry.as_output_schema()
+        bound = call(f"{self.model}.with_structured_output", schema, spread=True, **self.recipe.binding)
+        return [
+            f"{structured} = {bound}",
+            f"{self.reply} = {structured}.invoke({self.messages})\n"
+            f'print({self.reply}["parsing_error"] or {self.reply}["parsed"] or {self.reply}["raw"].text)',
+        ]
+
+    def _tool(self, entry: Entry) -> Any:
+        symbol = self.symbols.get(entry.name)
+        return entry.definition if symbol is None else Code(f"{symbol}({self.model})") if entry.make else symbol
+
+    def _with_tools(self) -> list[str]:
+        recipe, fresh, reply = self.recipe, self.module.fresh, self.reply
+        tools, bound = fresh("tools"), fresh("model_with_tools")
+        binding = call(f"{self.model}.bind_tools", tools, spread=bool(recipe.binding), **recipe.binding)
+        steps = [f"{tools} = {literal([self._tool(entry) for entry in self.entries])}\n{bound} = {binding}"]
+        if self.setup.parse_calls:
+            parser = self.module.need("langchain_core.output_parsers", "PydanticToolsParser")
+            return [*steps, f"{self._ask(bound)}\nprint({parser}(tools={tools}).invoke({reply}))"]
+        if not any(entry.symbol and entry.runnable for entry in self.entries):
+            comment = "# These tools have no code here. Answer each call with a ToolMessage and ask again."
+            return [*steps, f"{self._ask(bound)}\n{comment}\nprint({reply}.tool_calls or {reply}.text)"]
+        by_name, made = fresh("tools_by_name"), fresh("call")
+        mixed = ' if hasattr(t, "invoke")' * (not all(entry.symbol and entry.runnable for entry in self.entries))
+        steps[0] += f"\n{by_name} = {{t.name: t for t in {tools}{mixed}}}"
+        body = [
+            self._ask(bound),
+            f"{self.messages}.append({reply})",
+            f"if {reply}.invalid_tool_calls:",
+            f'    raise SystemExit(f"Malformed call: {{{reply}.invalid_tool_calls}}")',
+            f"if not {reply}.tool_calls:",
+            f"    print({reply}.text)",
+            "    break",
+            *['# Careful: a stream "repairs" cut-off arguments, so check them before doing anything lasting.']
+            * self.setup.stream,
+            f"for {made} in {reply}.tool_calls:",
+            "    try:",
+            f'        {self.messages}.append({by_name}[{made}["name"]].invoke({made}))',
+            "    except Exception as error:",
+            f"        {self.messages}.append({self.module.need('langchain_core.messages', 'ToolMessage')}"
+            f'(f"Error: {{error!r}}", tool_call_id={made}["id"]))',
+        ]
+        if recipe.later_binding != recipe.binding:
+            later = call(f"{self.model}.bind_tools", tools, **recipe.later_binding)
+            body.append(f"{bound} = {later}  # tool_choice in the first request only")
+        loop = "\n".join(body).replace("\n", "\n    ")
+        return [*steps, f"for _ in range({self.setup.max_rounds}):\n    {loop}"]

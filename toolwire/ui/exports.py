@@ -1,0 +1,71 @@
+"""A run as code to take away."""
+
+import streamlit as st
+
+from toolwire.export.curl import bash_command, powershell_command
+from toolwire.i18n import _
+from toolwire.policy import UsageError
+from toolwire.record import Run
+from toolwire.ui import host
+from toolwire.ui.markup import literal
+from toolwire.ui.session import current
+
+_LONGEST_HIGHLIGHTED, _LONGEST_SHOWN = 15_000, 100_000
+
+
+def script_of(run: Run) -> str:
+    host.engine_loaded().result()
+    from toolwire.export.script import python_script
+
+    return python_script(run, current().toolbox())
+
+
+def code_view(code: str, language: str, file_name: str, key: str, encoding: str = "utf-8") -> None:
+    if len(code) <= _LONGEST_SHOWN:
+        st.code(code, language if len(code) <= _LONGEST_HIGHLIGHTED else None, wrap_lines=True)
+    else:
+        st.caption(_("Too long to show here."))
+    label = _("Download {name}").format(name=literal(file_name))
+    st.download_button(
+        label,
+        lambda: code.encode(encoding),
+        file_name,
+        icon=":material/download:",
+        on_click="ignore",
+        key=f"{key}.download",
+    )
+
+
+def python_view(run: Run, key: str) -> None:
+    try:
+        code_view(script_of(run), "python", "toolwire_run.py", key)
+    except UsageError as error:
+        st.error(literal(str(error)))
+
+
+def curl_view(run: Run, key: str) -> None:
+    if not run.rounds:
+        st.caption(_("No request was sent."))
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        shell = st.radio(
+            _("Shell"), ["bash", "PowerShell"], horizontal=True, label_visibility="collapsed", key=f"{key}.shell"
+        )
+        number = st.selectbox(
+            _("Round"),
+            range(1, len(run.rounds) + 1),
+            format_func=lambda n: _("Round {n}").format(n=n),
+            label_visibility="collapsed",
+            width=160,
+            key=f"{key}.{run.id}.round",
+        )
+    request = run.rounds[number - 1].request
+    if shell == "bash":
+        code_view(bash_command(run, request), "bash", f"round{number}.sh", key)
+    else:
+        # Windows PowerShell reads a file as UTF-8 only after a byte order mark.
+        code_view(powershell_command(run, request), "powershell", f"round{number}.ps1", key, "utf-8-sig")
+
+
+def json_view(run: Run, key: str) -> None:
+    code_view(run.model_dump_json(indent=2), "json", f"run-{run.id[:8]}.json", key)
