@@ -1,0 +1,1 @@
+"""Many runs at once: comparisons, probes and suites, with their scores and statistics."""
