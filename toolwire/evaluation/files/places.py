@@ -1,0 +1,45 @@
+"""Where in a file something is, for error messages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from toolwire.evaluation.cases import MAX_CASES
+from toolwire.i18n import _
+from toolwire.policy import UsageError
+from toolwire.record import Json
+from toolwire.wire.values import storable, text
+
+_LONGEST_SHOWN = 80
+
+
+class Row(NamedTuple):
+    place: str
+    fields: Json  # by column: text from a table, any value from JSON
+
+
+def line_place(number: int) -> str:
+    return _("line {number}").format(number=number)
+
+
+def row_place(number: int) -> str:
+    return _("row {number}").format(number=number)
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Put the place in front of any complaint raised inside."""
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{place}: {error}") from None
+
+
+def shown(value: object) -> str:
+    words = text(value)
+    return "`" + " ".join(storable(words[:_LONGEST_SHOWN]).split()) + ("…`" if len(words) > _LONGEST_SHOWN else "`")
+
+
+def check_count(cases: int) -> None:
+    if cases > MAX_CASES:
+        raise UsageError(_("There are more than {n:,} cases. Split the suite.").format(n=MAX_CASES))
