@@ -9,10 +9,19 @@ from toolwire.ui.frame import show_page
 
 
 def main() -> None:
-    pages = [
-        st.Page(APP / "pages/playground.py", title=_("Playground"), icon=":material/science:", default=True),
-        st.Page(APP / "pages/providers.py", title=_("Providers"), icon=":material/cable:"),
-    ]
+    def page(name: str, title: str, icon: str) -> st.Page:
+        return st.Page(
+            APP / "pages" / f"{name}.py", title=title, icon=f":material/{icon}:", default=name == "playground"
+        )
+
+    pages = {
+        "": [page("playground", _("Playground"), "science"), page("compare", _("Compare"), "compare_arrows")],
+        _("More"): [
+            page("providers", _("Providers"), "cable"),
+            page("probe", _("Probe"), "biotech"),
+            page("evaluate", _("Evaluate"), "checklist"),
+        ],
+    }
     show_page(st.navigation(pages, position="top"))
 
 

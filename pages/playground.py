@@ -14,7 +14,7 @@ from toolwire.record import Run, Setup
 from toolwire.ui.controls import setup_controls
 from toolwire.ui.example_picker import example_picker
 from toolwire.ui.exports import script_of
-from toolwire.ui.markup import literal, show
+from toolwire.ui.markup import literal, show, show_refusal
 from toolwire.ui.run_view import job_view, run_view
 from toolwire.ui.session import current
 
@@ -43,7 +43,7 @@ def start(setup: Setup, earlier: Sequence["Job"] = (), fixed: tuple[str, Run] | 
 def apply_fix(run: Run, fix: Fix) -> None:
     setup = fix.apply(run.setup)
     earlier = session.conversation[:-1] if setup.history else []
-    draft.load(setup.but(prompt=draft.setup.prompt, history=[]) if earlier else setup)
+    draft.load(fix.apply(draft.setup))
     start(setup, earlier, (fix.label, run) if fix.changes else None)
 
 
@@ -70,8 +70,7 @@ with st.container(horizontal=True, vertical_alignment="center", key="prompt"):
             key="run",
             on_click=lambda: start(draft.setup),
         )
-if refusal := st.session_state.pop("refusal", None):
-    st.error(literal(refusal))
+show_refusal()
 if not (latest and latest.run.setup == draft.setup):
     for warning in forecast(draft.setup):
         st.caption(
@@ -105,14 +104,14 @@ with st.container(gap="xsmall"):
             show(fix_html(label, before, latest.run, (script_of(before), script_of(latest.run))), "fix", latest.run.id)
         job_view(latest, "latest", apply_fix)
 
-if latest and latest.run.status in ("answered", "round_limit"):
-    messages = latest.run.messages
+# A follow-up that failed or was stopped does not end the conversation: the next goes on from the last good turn.
+good = [job for job in session.conversation if job.run.status in ("answered", "round_limit")]
+if good and latest and latest.run.status not in ("running", "paused"):
+    messages = good[-1].run.messages
     st.container().chat_input(
         _("Ask a follow-up question in the same conversation"),
         key="follow_up",
-        on_submit=lambda: start(
-            draft.setup.but(prompt=st.session_state.follow_up, history=messages, replies=[]), session.conversation
-        ),
+        on_submit=lambda: start(draft.setup.but(prompt=st.session_state.follow_up, history=messages, replies=[]), good),
     )
 
 # Last, because the list of tools waits for LangChain to load.

@@ -79,6 +79,7 @@ ERRORS = {
     "huggingface/empty-stream-done-only#1": ["provider-error"],
     "huggingface/error-502-html#1": ["provider-error"],
     "mistral/error-401#1": ["auth-failed"],
+    "mistral/json-schema-truncated#1": ["reply-truncated"],
     "ollama/native-error-404-model-not-found#1": ["model-not-found"],
     "ollama/v1-cloud-error-401#1": ["auth-failed"],
     "openai/error-400-validation#1": ["request-rejected"],
@@ -95,7 +96,6 @@ ERRORS = {
 LESSER = {
     "baseten/glm52-thinking-tool-stream#1": "usage-miscounted",
     "gemini/empty-tool-call-id-thought-signature#1": "call-id-missing",
-    "mistral/json-schema-truncated#1": "reply-truncated",
     "openrouter/claude-signed-reasoning-tool-roundtrip#1": "content-dropped",
     "openrouter/kimi-k2-repeated-tool-name-stream#1": "stream-malformed",
     "vllm/opt125m-text-stream#1": "reply-truncated",

@@ -1,4 +1,4 @@
-"""A chain as a tool. A function whose only parameter is `model` is given the model of the run."""
+"""A chain as a tool. A function of the form `(model) -> BaseTool` is given the model of the run."""
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.output_parsers import StrOutputParser

@@ -40,7 +40,7 @@ class Example:
     def apply(self, current: Setup, variation: Variation | None = None) -> Setup:
         """The example on the user's provider. Only the simulator's model may change, since that costs nothing."""
         variation = variation or Variation("")
-        kept = {name: getattr(current, name) for name in ("provider", "model", "base_url", "stream")}
+        kept = {name: getattr(current, name) for name in ("provider", "model", "base_url", "api", "stream")}
         prompt = (variation.prompts or self.prompts)[language()]
         setup = Setup(**kept | self.settings | variation.settings, prompt=prompt)
         if (setup.model or "deepseek" if setup.provider == "simulator" else setup.provider) in self.thinking_off_on:
@@ -48,7 +48,7 @@ class Example:
         return self.on_simulator(setup) if setup.provider == "simulator" and not self.suits(setup) else setup
 
     def on_simulator(self, setup: Setup) -> Setup:
-        return setup.but(provider="simulator", model=self.simulated_models[0], base_url="")
+        return setup.but(provider="simulator", model=self.simulated_models[0], base_url="", api="chat")
 
 
 _ARITHMETIC: Json = {"tools": ["add", "multiply"]}

@@ -1,7 +1,9 @@
 """Translation of interface text. Wrap it in `_()`, or in `N_()` where it is stored now and shown later."""
 
 import gettext
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -10,6 +12,7 @@ Language = Literal["en", "zh"]
 LANGUAGES: dict[Language, str] = {"en": "English", "zh": "中文"}
 
 _ask_language: Callable[[], Language] = lambda: "en"  # noqa: E731
+_fixed = ContextVar[Language | None]("language", default=None)
 
 
 def follow(ask_language: Callable[[], Language]) -> None:
@@ -19,7 +22,16 @@ def follow(ask_language: Callable[[], Language]) -> None:
 
 
 def language() -> Language:
-    return _ask_language()
+    return _fixed.get() or _ask_language()
+
+
+@contextmanager
+def speaking(language: Language) -> Iterator[None]:
+    token = _fixed.set(language)
+    try:
+        yield
+    finally:
+        _fixed.reset(token)
 
 
 @cache

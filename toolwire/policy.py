@@ -4,6 +4,7 @@ import ipaddress
 from collections.abc import Sequence
 
 MAX_ROUNDS = 100
+MAX_BATCH_RUNS = 50_000
 MAX_TOOLS = 512
 MAX_CALLS_PER_REPLY = 256
 MAX_INPUT_CHARACTERS = 4_000_000

@@ -62,6 +62,7 @@ class Setup(BaseModel):
     provider: str = "simulator"
     model: str = ""
     base_url: str = ""
+    api: Literal["chat", "responses"] = "chat"  # for ChatOpenAI only
     prompt: str = Field(default="", max_length=MAX_INPUT_CHARACTERS)
     system: str = Field(default="", max_length=MAX_INPUT_CHARACTERS)
     history: list[Message] = []
@@ -129,6 +130,7 @@ class Wire(BaseModel):
     error: str | None = None
     refusal: str = ""
     chunks: int = 0  # 0 unless it came as a stream
+    argument_pieces: int = 0  # the most that any one call came in
     complete: bool = False  # a whole reply arrived, not just its beginning
     oddities: list[str] = []  # departures from the protocol that the reader worked around
     load_seconds: float | None = None
@@ -213,3 +215,8 @@ class Run(BaseModel):
     def tokens(self) -> int | None:
         counts = [round.wire.usage.total_tokens for _, round in self.trips() if round.wire.usage]
         return sum(counts) if counts else None
+
+    @property
+    def load_seconds(self) -> float:
+        """The part of `seconds` that Ollama spent loading the model."""
+        return min(sum(round.wire.load_seconds or 0 for _, round in self.trips()), self.seconds)

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support.app import running_app
 from tests.support.browsing import idle, pick, tap
-from tests.support.runs import codes, run
+from tests.support.runs import SUMS, codes, results, run
 from toolwire.record import Setup
 
 OLLAMA = os.environ.get("TOOLWIRE_LIVE_OLLAMA")
@@ -56,3 +56,11 @@ def test_findings(code, settings):
     model = json.load(urllib.request.urlopen(f"{OLLAMA}/api/tags"))["models"][0]["name"]
     setup = Setup(provider="ollama", base_url=OLLAMA, model=model, prompt="Hello", max_tokens=20, max_rounds=1)
     assert code in codes(run(setup, **settings))
+
+
+def test_the_responses_api(stream):
+    model = json.load(urllib.request.urlopen(f"{OLLAMA}/api/tags"))["models"][0]["name"]
+    result = run(
+        provider="custom", base_url=f"{OLLAMA}/v1", model=model, api="responses", temperature=0, stream=stream, **SUMS
+    )
+    assert (results(result)[:2], codes(result, "error")) == (["36", "60"], []) and result.tokens

@@ -5,7 +5,7 @@ import runpy
 import pytest
 
 from tests.support.runs import ROOT, SUMS, calls, codes, on, run
-from tests.support.server import delta, failure, sse
+from tests.support.server import CUT, Raw, delta, failure, sse
 from toolwire.diagnosis.fixes import fixes_for
 from toolwire.diagnosis.forecast import forecast
 from toolwire.diagnosis.kinds import KINDS, word
@@ -16,7 +16,7 @@ from toolwire.simulator.faults import FAULTS, broken_setup
 ONLY_IN_STREAMS = {"call-altered", "stream-malformed", "usage-miscounted"}
 NO_SETTING_CURES = {
     *("arguments-not-json", "unknown-tool", "call-leaked-as-text", "call-id-missing", "tool-choice-ignored"),
-    *("parser-crashed", "refusal", "tool-failed", "auth-failed", "request-rejected", "schema-stripped"),
+    *("parser-crashed", "refusal", "tool-failed", "auth-failed", "request-rejected", "schema-stripped", "call-altered"),
 }
 
 
@@ -37,7 +37,7 @@ def test_each_kind_is_found_and_each_fix_cures_it(code, stream):
     for fix in fixes:
         after = run(fix.apply(result.setup))
         assert code not in codes(after), fix.label
-        assert after.status == "answered" or code == "call-altered", fix.label  # the cap is still too low
+        assert after.status == "answered", fix.label
 
 
 def test_the_cause_leads_and_the_layer_that_hid_it_follows():
@@ -58,6 +58,15 @@ def test_a_healthy_run_has_no_finding(model, stream):
 
 
 UNSEEN = [
+    ("provider-error", 500, "Internal error: tool_choice handler crashed"),
+    ("request-rejected", 400, "This model does not support parallel tool calls"),
+    ("request-rejected", 400, "'top_p' is not supported with reasoning models"),
+    ("tool-definition-rejected", 400, "strict mode is not supported for tools"),
+    ("context-exceeded", 400, "Your request exceeded model token limit"),
+    ("history-broken", 400, "Not the same number of function calls and responses"),
+    ("rate-limited", 400, "Your credit balance is too low"),
+    ("auth-failed", 403, "Forbidden"),
+    ("model-not-found", 404, "No endpoints found for acme/x."),
     ("forced-choice-while-thinking", 400, "Thinking may not be enabled when tool_choice forces tool use."),
     ("forced-choice-while-thinking", 400, "思考模式下不支持 tool_choice=required"),
     ("tools-unsupported", 422, "Function calling is not enabled for this model"),
@@ -94,6 +103,8 @@ def test_messages_are_matched_by_kind(server, code, status, message):
         (Reply(text='```json\n{"name": "add", "parameters": {"a": 1, "b": 2}}\n```'), True),
         (Reply(text='<｜DSML｜invoke name="add">'), True),
         (Reply(reasoning='<tool_call>{"name": "add"}</tool_call>'), True),
+        (Reply(text='I will call: {"name":"add","arguments":{"a":1}}\n{"name":"add","arguments":{}}'), True),
+        (Reply(text="[add(a=1, b=2)]"), True),
         (Reply(text="Models wrap calls in <tool_call> tags."), False),
         (Reply(text='{"name": "Ada", "age": 3}'), False),
     ],
@@ -167,3 +178,32 @@ def test_the_troubleshooting_page_follows_the_rules():
 def test_words_in_the_models_name_do_not_count(server):
     server.queue.append(failure(400, {"error": '"small-tools:latest" does not support thinking'}))
     assert codes(run(on(server, "ollama"), model="small-tools:latest", prompt="Hello")) == ["thinking-unsupported"]
+
+
+def test_langchain_is_not_blamed_for_the_network_or_the_framing(server):
+    whole = sse(delta("stop", content="Hi"))
+    server.queue += [Raw([*whole.pieces, CUT]), whole]
+    assert codes(run(on(server), prompt="Hello", stream=True)) == ["unreachable"]
+    result = run(on(server), prompt="Hello")
+    assert codes(result)[0] == "stream-malformed" and fixes_for(result, result.findings[0])[0].changes == {
+        "stream": True
+    }
+
+
+@pytest.mark.parametrize(("reason", "code"), [("error", "provider-error"), ("sensitive", "refusal")])
+def test_other_finish_reasons(reason, code):
+    reply = calls(("add", '{"a": 1, "b": 2}')) if reason == "error" else Reply(text="Well")
+    result = run(**SUMS, replies=[reply.model_copy(update={"finish_reason": reason})])
+    assert (result.status, codes(result)[0], result.rounds[0].results) == ("failed", code, [])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {**SUMS, "model": "openai", "thinking": "on", "tool_choice": "required"},
+        {"prompt": "A film.", "output_schema": "Movie", "extra_body": {"thinking": {"type": "enabled"}}},
+    ],
+)
+def test_fixes_cure_awkward_setups_too(settings):
+    result = run(**settings)
+    assert {run(fix.apply(result.setup)).status for fix in fixes_for(result, result.findings[0])} == {"answered"}

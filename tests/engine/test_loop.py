@@ -79,7 +79,7 @@ def test_parallel_calls_run_together(drop_tool):
 
 def test_an_async_tool_can_use_the_model(drop_tool):
     drop_tool(
-        'def make(model):\n    @tool\n    async def ask() -> str:\n        """Ask."""\n        return (await model.ainvoke("Hi")).text\n    return ask\n'
+        'def make(model) -> "BaseTool":\n    @tool\n    async def ask() -> str:\n        """Ask."""\n        return (await model.ainvoke("Hi")).text\n    return ask\n'
     )
     (asked,) = run(prompt="Go.", tools=["ask"], replies=[calls(("ask", "{}"))]).rounds[0].results
     assert asked.content == asked.rounds[0].wire.text != ""
@@ -152,3 +152,17 @@ def test_prose_in_place_of_a_schema_is_no_success():
 def test_a_senseless_setup_is_refused(settings, message):
     with pytest.raises(UsageError, match=message):
         run(**{"prompt": "Hello"} | settings)
+
+
+def test_a_bad_call_over_the_responses_api_goes_back_in_an_acceptable_form(stream):
+    settings = {"model": "openai", "api": "responses", "thinking": "on", "stream": stream}
+    result = run(
+        prompt="961 * 590", tools=["multiply"], replies=[calls(("multiply", '{"a": 961, "b": 59'))], **settings
+    )
+    sent = json.loads(result.rounds[1].request.body)["input"]
+    assert [item["type"] for item in sent] == ["message", "function_call", "function_call_output"]
+    assert (sent[1]["arguments"], result.answer, codes(result)[0]) == (
+        "{}",
+        "961 * 590 is 566990.",
+        "arguments-truncated",
+    )

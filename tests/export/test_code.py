@@ -124,3 +124,24 @@ def test_curl_sends_each_round_byte_for_byte(server, tmp_path, shell, command):
 )
 def test_any_value_stays_a_value(value):
     assert ast.literal_eval(literal(value)) == value
+
+
+def test_async_tools_lists_and_set_up_statements(server, tmp_path, drop_tool):
+    drop_tool(
+        'NAMES = []\ndef fill():\n    NAMES.append("a")\nfill()\ndef price(model):\n    return {}[model]\n'
+        '@tool\nasync def names() -> list:\n    """List them."""\n    return NAMES\n'
+    )
+    server.queue.append(calls(("names", "{}")))
+    result = run(on(server), prompt="Go.", tools=["names", "add"])
+    server.queue.append(calls(("names", "{}")))
+    assert rerun(result, server, tmp_path) == bodies(result) and result.rounds[0].results[0].content == '["a"]'
+
+
+@pytest.mark.parametrize("settings", SETTINGS, ids=range(len(SETTINGS)))
+def test_the_responses_api(server, tmp_path, settings, stream):
+    result = run(
+        on(server, "openai"), **{"prompt": PROMPT, "thinking": "on"} | settings, api="responses", stream=stream
+    )
+    assert result.status != "failed" and {seen.path for seen in server.seen} == {"/v1/responses"}
+    assert [round.response.body.encode() for _number, round in result.trips()] == [seen.sent for seen in server.seen]
+    assert rerun(result, server, tmp_path) == bodies(result)

@@ -118,3 +118,17 @@ def test_bad_addresses_are_refused_without_echo(typed):
     with pytest.raises(UsageError) as refusal:
         Access().endpoint(DEEPSEEK, typed)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("echo", [KEY[:20], f"{KEY[:6]}xxxxxxxx{KEY[-4:]}", f"ending in {KEY[-8:]}"])
+def test_parts_of_a_key_in_an_error(server, monkeypatch, echo):
+    monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
+    server.queue.append(failure(401, {"error": f"Bad key {echo}."}))
+    stored = run(on(server), prompt="Hello").model_dump_json()
+    assert KEY[:6] not in stored and KEY[-4:] not in stored
+
+
+def test_a_key_that_is_a_word_does_not_garble_the_prompt(server, monkeypatch):
+    monkeypatch.setenv("CUSTOM_API_KEY", "secret")
+    run(on(server, "custom"), prompt="Tell a secret")
+    assert server.seen[0].json["messages"][0]["content"] == "Tell a secret"

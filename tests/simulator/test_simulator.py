@@ -100,3 +100,10 @@ def test_any_prompt_can_be_searched(prompt):
 @given(st.dictionaries(st.just("field"), json_like))
 def test_any_schema_can_be_filled(properties):
     assert json.loads(json.dumps(sample({"type": "object", "properties": properties}))).keys() == properties.keys()
+
+
+@pytest.mark.parametrize(
+    ("prompt", "found"), [("10-3 + 2", ["10 - 3 + 2"]), ("2^3 + 1", []), ("1e3 * 2", []), ("On 2024-01-02", [])]
+)
+def test_it_never_answers_a_different_sum(prompt, found):
+    assert [item.text for item in find_sums(prompt)] == found

@@ -25,5 +25,6 @@ def replay(server, name):
     tools = [definition_of(tool) for tool in asked.get("tools") or asked.get("functions") or []]
     if not asked and "llm_version" in response["body"]:  # the source kept no request
         tools = [definition_of({"name": "llm_version"})]
+    extra = {name: asked[name] for name in ("response_format", "format", "tool_choice") if name in asked}
     streamed = "event-stream" in response["content_type"] or "ndjson" in response["content_type"]
-    return run(on(server, provider), prompt="Go.", tools=tools, stream=streamed, max_rounds=1)
+    return run(on(server, provider), prompt="Go.", tools=tools, stream=streamed, max_rounds=1, extra_body=extra)

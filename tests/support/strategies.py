@@ -16,6 +16,7 @@ _FIELDS = [
     ),
     *("usage", "prompt_tokens", "finish_reason", "error", "done", "thinking", "reasoning", "reasoning_details", "text"),
     *("tools", "tool_choice", "role", "response_format", "format", "options", "parameters", "properties", "type"),
+    *("response", "output", "item", "output_index", "input", "status", "summary"),
     *("items", "enum", "required", "$ref", "anyOf", "minimum", "maxItems"),
 ]
 _SCALARS = (
@@ -23,7 +24,7 @@ _SCALARS = (
     | st.booleans()
     | st.integers()
     | st.floats()
-    | st.sampled_from(["", "a", "\ud83d", "#", "object", "array", "integer"])
+    | st.sampled_from(["", "a", "\ud83d", "#", "object", "array", "integer", "response.completed", "function_call"])
 )
 # JSON of any shape, but with the field names that the readers look for.
 json_like = st.recursive(

@@ -127,3 +127,13 @@ def test_the_other_views_of_a_run():
     for view, words in {"python": "bind_tools", "curl": "$DEEPSEEK_API_KEY", "json": '"simulated": true'}.items():
         assert words in app.segmented_control("latest.view").set_value(view).run().code[0].value
     assert "tool_calls: multiply, add" in views(app.segmented_control("latest.view").set_value("diagram").run())
+
+
+def test_a_failed_follow_up_does_not_end_the_conversation():
+    app = open_app()
+    click(app, "run")
+    settle(app)
+    for choice, status in (("required", "failed"), ("auto", "answered")):
+        app.selectbox("playground.tool_choice").set_value(choice).run()
+        app.chat_input("follow_up").set_value("And 2 * 2?").run()
+        assert (settle(app).status, len(settle(app).setup.history)) == (status, 5)

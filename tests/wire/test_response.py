@@ -30,7 +30,7 @@ replies = st.builds(
 
 @given(
     replies,
-    st.sampled_from(["/v1/chat/completions", "/api/chat"]),
+    st.sampled_from(["/v1/chat/completions", "/api/chat", "/v1/responses"]),
     st.booleans(),
     st.sampled_from(["\n", "\r\n"]),
     st.data(),
@@ -44,7 +44,7 @@ def test_any_split_of_a_reply_reads_the_same(reply, path, streamed, line_end, da
         reader.feed(body[start:end])
     wire = reader.close()
     assert wire == read_response(200, body) and wire.complete and wire.error is None
-    assert (wire.text, wire.reasoning) == (reply.text, reply.reasoning)
+    assert (wire.text, wire.reasoning) == (reply.text, "" if "responses" in path else reply.reasoning)
     assert [(c.name, c.arguments) for c in wire.calls] == [(c.name, c.arguments) for c in reply.calls]
 
 

@@ -26,6 +26,7 @@ _OPTIONS = [
     ),
     click.option("--model", help="Defaults to the provider's first."),
     click.option("--base-url", help="Another address for the provider. It gets that provider's key."),
+    click.option("--api", type=click.Choice(["chat", "responses"]), help="For OpenAI and compatible servers."),
     click.option("--tools", help="Names from tools/, such as add,multiply."),
     click.option(
         "--tools-file",

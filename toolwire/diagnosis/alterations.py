@@ -30,7 +30,7 @@ def altered_calls(trip: Trip) -> Iterator[Finding]:
 
 def crashed_parser(trip: Trip) -> Iterator[Finding]:
     round = trip.round
-    if round.replied and round.langchain.error:
+    if round.replied and round.langchain.error and not round.network_error:
         yield trip.finding("parser-crashed", evidence={"langchain.error": round.langchain.error})
 
 
@@ -96,7 +96,13 @@ def lost_keywords(bound: Json, sent: Json) -> list[str]:
 
 
 def unreturned_reasoning(trip: Trip) -> Iterator[Finding]:
-    if trip.nested or trip.first or not trip.preset.wants_reasoning_back or not trip.round.replied:
+    if (
+        trip.nested
+        or trip.first
+        or not trip.preset.wants_reasoning_back
+        or trip.asked.protocol != "chat"
+        or not trip.round.replied
+    ):
         return
     earlier = trip.run.rounds[trip.number - 2].wire
     turns = [(index, message) for index, message in enumerate(trip.asked.messages) if message.role == "assistant"]

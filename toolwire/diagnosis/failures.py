@@ -13,7 +13,7 @@ from toolwire.wire.request import THINKING_FIELDS
 from toolwire.wire.values import dumps, mappings
 
 _LONGEST_MESSAGE = 2000
-_ERROR_CODE = re.compile(r'"(?:code|type)"\s*:\s*"([\w.]{1,60})"')
+_ERROR_CODE = re.compile(r'"(?:code|type|param)"\s*:\s*"([\w.]{1,60})"')
 # The fields of the request that a refusal of each kind is about.
 _FIELDS = {
     "forced-choice-while-thinking": ("tool_choice", *THINKING_FIELDS),
@@ -31,7 +31,7 @@ def never_sent(error: str) -> Finding:
 
 def broken_connection(trip: Trip) -> Iterator[Finding]:
     error = trip.round.network_error
-    if error is None or trip.round.replied:
+    if error is None or (trip.round.replied and not trip.round.langchain.error):
         return
     code = {"silence": "timeout", "too_large": "provider-error"}.get(error.kind, "unreachable")
     case = "local" if error.kind == "connect" and trip.preset.integration == "ollama" else error.kind
@@ -46,8 +46,6 @@ def no_reply(trip: Trip) -> Iterator[Finding]:
     has_output = wire.text.strip() or wire.calls or wire.refusal or CALL_MARKUP.search(wire.reasoning)
     if not wire.complete and not round.stopped:
         case = "unfinished" if has_output or wire.reasoning else "empty"
-    elif wire.finish_reason in ("error", "insufficient_system_resource", "aborted"):
-        case = "unfinished"
     elif wire.complete and not has_output and wire.finish_reason not in ("length", "content_filter"):
         case = "empty"
     else:
@@ -97,10 +95,12 @@ def _classify(response: Response, message: str) -> tuple[str, str]:
     if response.body.lstrip().startswith("<"):
         return ("request-rejected", "address") if status in (404, 405) else ("provider-error", "html")
     words = " ".join([message, *_ERROR_CODE.findall(response.body[-_LONGEST_MESSAGE:])])
-    complaint = next((complaint for complaint in COMPLAINTS if complaint.matches(words)), None)
     # An outage may mention tools or thinking in passing, and is no fault of the request.
-    if complaint and not (status > 500 and complaint.code not in ("rate-limited", "model-not-found")):
+    known = (complaint for complaint in COMPLAINTS if status < 500 or complaint.also_as_5xx)
+    if complaint := next((complaint for complaint in known if complaint.matches(words)), None):
         return complaint.code, complaint.case
+    if status == 403:
+        return "auth-failed", ""
     if status in (404, 405):
         return "request-rejected", "address"
     if status == 408:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from toolwire.i18n import _
-from toolwire.providers.recipe import model_of, preset_of, thinks
+from toolwire.providers.recipe import model_of, preset_of, sends_reasoning, thinks
 from toolwire.record import Finding, Json, Message, Run, Setup
 from toolwire.wire import validity
+from toolwire.wire.request import THINKING_FIELDS
 
-_LEAST_RAISED_CAP = 4096
+_LEAST_RAISED_CAP, _MOST_ADDED_TOKENS = 4096, 32_768
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,15 @@ def fixes_for(run: Run, finding: Finding) -> list[Fix]:
     return [fix for fix in offered if not fix.changes or fix.apply(run.setup) != run.setup]
 
 
-def _thinking_off() -> Fix:
-    return Fix(_("Turn thinking off"), {"thinking": "off", "effort": None})
+def _thinking_off(setup: Setup) -> Fix:
+    extra = {name: value for name, value in setup.extra_body.items() if name not in THINKING_FIELDS}
+    changes: Json = {"thinking": "off", "effort": None} | ({"extra_body": extra} if extra != setup.extra_body else {})
+    return Fix(_("Turn thinking off"), changes | _let_it_answer(setup))
+
+
+def _let_it_answer(setup: Setup) -> Json:
+    """Once a forced call is accepted, it would be forced in every round."""
+    return {"first_request_only": True} if setup.tools and setup.tool_choice not in (None, "auto", "none") else {}
 
 
 def _method(setup: Setup, method: str) -> Iterator[Fix]:
@@ -51,8 +59,7 @@ def _unforce(setup: Setup) -> Fix:
 
 
 def _forced_while_thinking(_run: Run, setup: Setup, _case: str) -> Iterator[Fix]:
-    off = _thinking_off()
-    yield Fix(off.label, off.changes | ({"first_request_only": True} if setup.tools else {}))
+    yield _thinking_off(setup)
     yield _unforce(setup)
     yield from _method(setup, "json_mode")
 
@@ -77,7 +84,8 @@ def _unsupported_format(_run: Run, setup: Setup, case: str) -> Iterator[Fix]:
 
 def _unsupported_tools(_run: Run, setup: Setup, case: str) -> Iterator[Fix]:
     if case == "responses":
-        yield _thinking_off()
+        yield Fix(_("Use the Responses API"), {"api": "responses", **_let_it_answer(setup)})
+        yield _thinking_off(setup)
     else:
         yield from _method(setup, "json_schema")
 
@@ -115,11 +123,12 @@ def _broken_history(run: Run, setup: Setup, _case: str) -> Iterator[Fix]:
 
 def _raise_cap(run: Run, setup: Setup, case: str) -> Iterator[Fix]:
     used = max((round.wire.usage.output_tokens for round in run.rounds if round.wire.usage), default=0)
-    cap = max(4 * (setup.max_tokens or used), _LEAST_RAISED_CAP)
+    had = setup.max_tokens or used
+    cap = max(min(4 * had, had + _MOST_ADDED_TOKENS), _LEAST_RAISED_CAP)
     extra = setup.extra_body | {"max_tokens": cap} if "max_tokens" in setup.extra_body else None
     yield Fix(_("Raise the token cap to {n:,}").format(n=cap), {"extra_body": extra} if extra else {"max_tokens": cap})
     if case == "reasoning":
-        yield _thinking_off()
+        yield _thinking_off(setup)
 
 
 def _missed_schema(_run: Run, setup: Setup, case: str) -> Iterator[Fix]:
@@ -153,6 +162,21 @@ def _dropped(_run: Run, setup: Setup, case: str) -> Iterator[Fix]:
         yield Fix(_("Send reasoning back"), {"send_reasoning": True})
 
 
+def _unreturned_reasoning(_run: Run, setup: Setup, _case: str) -> Iterator[Fix]:
+    if not sends_reasoning(setup):
+        yield Fix(_("Send reasoning back"), {"send_reasoning": True})
+    yield _thinking_off(setup)
+
+
+def _flip_stream(run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+    if any(finding.code == "arguments-truncated" for finding in run.findings):
+        return  # the cap is the cause, and has a fix of its own
+    if setup.stream:
+        yield Fix(_("Turn streaming off"), {"stream": False})
+    elif case == "framing":
+        yield Fix(_("Turn streaming on"), {"stream": True})
+
+
 def _stripped(run: Run, setup: Setup, _case: str) -> Iterator[Fix]:
     yield from _method(setup, "json_schema")
     if setup.provider == "ollama":
@@ -177,7 +201,6 @@ def _only(label: Callable[[], str], *cases: str, **changes: object) -> Callable[
 
 
 _again = _only(lambda: _("Try again"))
-_unstream = _only(lambda: _("Turn streaming off"), stream=False)
 _REMEDIES: dict[str, Callable[[Run, Setup, str], Iterable[Fix]]] = {
     "forced-choice-while-thinking": _forced_while_thinking,
     "tool-choice-unsupported": _unsupported_choice,
@@ -186,7 +209,7 @@ _REMEDIES: dict[str, Callable[[Run, Setup, str], Iterable[Fix]]] = {
     "thinking-unsupported": _unsupported_thinking,
     "tool-definition-rejected": _rejected_tools,
     "history-broken": _broken_history,
-    "reasoning-not-returned": _only(lambda: _("Send reasoning back"), send_reasoning=True),
+    "reasoning-not-returned": _unreturned_reasoning,
     "model-not-found": _other_model,
     "context-exceeded": _only(lambda: _("Start a new conversation"), history=[]),
     "rate-limited": _again,
@@ -200,9 +223,9 @@ _REMEDIES: dict[str, Callable[[Run, Setup, str], Iterable[Fix]]] = {
     ),
     "schema-not-followed": _missed_schema,
     "call-loop": _only(lambda: _("Force the first request only"), "forced", first_request_only=True),
-    "stream-malformed": _unstream,
-    "call-altered": _unstream,
-    "usage-miscounted": _unstream,
+    "stream-malformed": _flip_stream,
+    "call-altered": _flip_stream,
+    "usage-miscounted": _flip_stream,
     "setting-not-sent": _unsent,
     "schema-stripped": _stripped,
     "content-dropped": _dropped,

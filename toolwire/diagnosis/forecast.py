@@ -14,6 +14,7 @@ _WARNINGS = {
         "{provider} will probably refuse a tool name with characters other than letters, digits, _ and -."
     ),
     "duplicate_tool": N_("{provider} will probably refuse two tools of the same name."),
+    "json_not_mentioned": N_("{provider} will probably refuse JSON mode unless the prompt mentions JSON."),
     "broken_history": N_("{provider} will probably refuse a history whose calls and results do not pair up."),
 }
 
@@ -31,11 +32,16 @@ def forecast(setup: Setup) -> list[str]:
     reasons = thinks(setup) or (setup.thinking == "default" and model.startswith("gpt-5.6"))
     breaches = {
         "forced_while_thinking": forced and thinks(setup),
-        "tools_while_thinking": bool(tools) and reasons and model.startswith(("gpt-5.", "gpt-6")),
+        "tools_while_thinking": setup.api == "chat"
+        and bool(tools)
+        and reasons
+        and model.startswith(("gpt-5.", "gpt-6")),
         "named_choice": forced and choice != "required",
         "effort_with_switch": setup.thinking == "on" and bool(setup.effort),
         "bad_tool_name": validity.bad_tool_name(tools) is not None,
         "duplicate_tool": validity.duplicate_tool(tools) is not None,
+        "json_not_mentioned": setup.extra_body.get("response_format") == {"type": "json_object"}
+        and "json" not in (setup.system + setup.prompt).lower(),
         "broken_history": validity.broken_message(setup.history) is not None,
     }
     return [

@@ -230,6 +230,10 @@ KINDS = {
         N_("The stream's call pieces have no index."),
         N_("Toolwire put the calls together correctly. In your own code, turn streaming off for this server."),
         {
+            "framing": (
+                N_("The server streamed a reply that was asked for whole, or the other way round."),
+                N_("Set Stream to match what this server does."),
+            ),
             "index-reused": (N_("The stream gives different calls the same index."), None),
             "name-repeated": (N_("The stream repeats the tool's name in each piece of the call."), None),
         },

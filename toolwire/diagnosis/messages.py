@@ -21,6 +21,7 @@ class Complaint:
     all_of: tuple[str, ...]  # patterns that must each occur, in any order
     samples: tuple[str, ...]
     case: str = ""
+    also_as_5xx: bool = False
 
     def matches(self, message: str) -> bool:
         return all(re.search(pattern, message, re.IGNORECASE | re.DOTALL) for pattern in self.all_of)
@@ -32,6 +33,7 @@ COMPLAINTS = [
         (r"error parsing tool call|tool_use_failed|failed to (parse|call) (a |the )?(tool|function)",),
         ("error parsing tool call: raw='a=3', err=invalid character 'a'", "tool_use_failed"),
         "by-provider",
+        also_as_5xx=True,
     ),
     Complaint(
         "reasoning-not-returned",
@@ -61,6 +63,7 @@ COMPLAINTS = [
             "tools param requires --jinja flag",
         ),
         "flags",
+        also_as_5xx=True,
     ),
     Complaint(
         "tools-unsupported",
@@ -71,6 +74,11 @@ COMPLAINTS = [
         ),
         "responses",
     ),
+    Complaint(
+        "tool-choice-ignored", (_CHOICE, r"did not call"), ("Tool choice is required, but model did not call a tool",)
+    ),
+    # Other settings, whose messages mention tools or reasoning only in passing.
+    Complaint("request-rejected", (r"parallel[_ ]tool|\b(temperature|top_[pk]|logprobs|\w+_penalty)\b",), ()),
     Complaint(
         "tool-choice-unsupported",
         (_CHOICE,),
@@ -95,7 +103,7 @@ COMPLAINTS = [
             r"role .?tool|tool_call_id|tool_call_ids|tool (message|result|output|response)|tool_result|"
             r"function (response|call output)|messages?\W{1,3}\d+\W{1,3}(tool_calls|content)|"
             r"messages\[\d+\].{0,60}(invalid type: sequence|expected a string)|function\.arguments|"
-            r"invalid tool call arguments|arguments.{0,40}(must be|valid).{0,12}json",
+            r"tool call id|function calls and responses|invalid tool call arguments|arguments.{0,40}(must be|valid).{0,12}json",
         ),
         (
             "Messages with role 'tool' must be a response to a preceding message with 'tool_calls'",
@@ -110,7 +118,8 @@ COMPLAINTS = [
         (
             r"tools\W{1,2}\d+|tools\.function|function\.(name|parameters)|(tool|function) names?\b|invalid (json )?schema|"
             r"(too many|maximum( number of)?( \d+)?|at most \d+|more than \d+) (tools|functions)|'tools'.{0,40}too long|"
-            r"duplicate (tool|function)|object with no properties|additionalProperties|field `anyOf`",
+            r"duplicate (tool|function)|object with no properties|additionalProperties|field `anyOf`|"
+            r"\bstrict\b|invalid type: map, expected a boolean|unknown variant `(uri|date|time|date-time|duration)`",
         ),
         (
             "Invalid 'tools[0].function.name': string does not match pattern.",
@@ -118,6 +127,8 @@ COMPLAINTS = [
             "Tool names are not allowed to be [search]",
             "An object with no properties is not allowed",
             "field `anyOf`: missing field `type`",
+            "invalid type: map, expected a boolean",
+            "unknown variant `uri`",
             "Invalid schema for response_format 'X': In context=(), 'additionalProperties' is required to be "
             "supplied and to be false.",
             "tools.function.parameters is not a valid moonshot flavored json schema",
@@ -165,23 +176,29 @@ COMPLAINTS = [
         "context-exceeded",
         (
             r"context[_ ](length|size|window)|maximum context|(prompt|input) (is )?too long|range of input length|"
-            r"(input|prompt).{0,30}exceed|too many (input )?tokens|上下文|输入.{0,6}(过长|超)",
+            r"(input|prompt).{0,30}exceed|too many (input )?tokens|exceed.{0,20}token limit|上下文|输入.{0,6}(过长|超)",
         ),
         (
             "This model's maximum context length is 1048565 tokens. However, you requested 1250025 tokens",
             "exceed_context_size_error",
         ),
+        also_as_5xx=True,
     ),
     Complaint(
         "rate-limited",
-        (r"rate[_ -]?limit|quota|arrearage|insufficient.{0,8}(balance|credit|fund)|too many requests|余额|欠费|限流",),
+        (
+            r"rate[_ -]?limit|quota|arrearage|balance is too low|"
+            r"insufficient.{0,8}(balance|credit|fund)|too many requests|余额|欠费|限流",
+        ),
         ("Insufficient Balance", "Rate limit reached", "Arrearage"),
+        also_as_5xx=True,
     ),
     Complaint(
         "model-not-found",
         (
             r"model.{0,120}(not (be )?found|not exist|n't exist|not_found|decommissioned|not a valid)|"
-            r"(unknown|invalid|no such|unsupported|not a valid)[_ ]model|supported.{0,8} model names|模型不存在",
+            r"(unknown|invalid|no such|unsupported|not a valid)[_ ]model|supported.{0,8} model names|no endpoints found for|"
+            r"模型不存在",
         ),
         (
             "model 'llama9' not found",
@@ -189,6 +206,7 @@ COMPLAINTS = [
             "The model `gpt-9` does not exist or you do not have access to it.",
             "Model not exist.",
         ),
+        also_as_5xx=True,
     ),
     Complaint(
         "auth-failed",

@@ -7,9 +7,15 @@ from collections.abc import Iterator
 from toolwire.diagnosis.calls import CALL_MARKUP, read_arguments, schema_breach
 from toolwire.diagnosis.trip import Trip
 from toolwire.record import Finding, Round
-from toolwire.wire.values import dumps, loads, mapping, mappings
+from toolwire.wire.values import dumps, loads, mapping
 
-_FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL | re.IGNORECASE)
+_FENCED = re.compile(r"```(?:json)?(.*?)```", re.DOTALL | re.IGNORECASE)
+_BARE_CALL = re.compile(
+    r'\{\s{0,40}(?:"type":\s?"function",\s{0,40})?"name":\s?"([^"]{1,64})",\s{0,40}"(?:arguments|parameters)"'
+    r'|\A\s{0,40}\{\s{0,40}"(?:arguments|parameters)".{0,2000}?"name":\s?"([^"]{1,64})"'
+    r"|\A\s{0,40}\[([\w.-]{1,64})\((?:\w+=|\))",
+    re.DOTALL,
+)
 _REPEATS_IN_A_LOOP = 3
 
 
@@ -29,6 +35,11 @@ def malformed_calls(trip: Trip) -> Iterator[Finding]:
     optional = trip.asked.protocol == "ollama" or "legacy-function-call" in wire.oddities
     if trip.round.replied and not optional and not (all(ids) and len(set(ids)) == len(ids)):
         yield trip.finding("call-id-missing", "warning", {"wire.calls[*].id": dumps(ids)})
+    if trip.round.replied and trip.asked.protocol != "ollama" and trip.asked.stream != bool(wire.chunks):
+        evidence = {"request.stream": dumps(trip.asked.stream), "wire.chunks": str(wire.chunks)}
+        yield trip.finding(
+            "stream-malformed", "error" if trip.round.langchain.error else "warning", evidence, case="framing"
+        )
     for oddity in ("index-missing", "index-reused", "name-repeated"):
         if oddity in wire.oddities:
             events = trip.round.response.body.splitlines() if trip.round.response else []
@@ -42,19 +53,25 @@ def leaked_call(trip: Trip) -> Iterator[Finding]:
     if not trip.round.replied or wire.calls or not names:
         return
     for place, text in (("wire.text", wire.text), ("wire.reasoning", wire.reasoning)):
-        markup = CALL_MARKUP.search(text)
-        if (markup and any(name in text[markup.start() :] for name in names)) or _is_bare_call(text, names):
+        start = _leak_start(text, names, bare=place == "wire.text" and not trip.asked.output_format)
+        if start is not None:
             # A model may draft a call while it thinks, and then rightly answer in words.
             drafted = place == "wire.reasoning" and wire.text.strip()
-            shown = text[markup.start() :] if markup else text
-            yield trip.finding("call-leaked-as-text", "warning" if drafted else "error", {place: shown})
+            yield trip.finding("call-leaked-as-text", "warning" if drafted else "error", {place: text[start:]})
             return
+    if wire.finish_reason == "tool_calls" and wire.text.strip():
+        yield trip.finding(
+            "call-leaked-as-text", "warning", {"wire.finish_reason": "tool_calls", "wire.text": wire.text}
+        )
 
 
-def _is_bare_call(text: str, names: list[str]) -> bool:
-    value = loads(_unfenced(text))
-    calls = [mapping(item.get("function")) or item for item in mappings(value if isinstance(value, list) else [value])]
-    return any(call.get("name") in names and ("arguments" in call or "parameters" in call) for call in calls)
+def _leak_start(text: str, names: list[str], bare: bool) -> int | None:
+    """Where a call to an offered tool begins: in a template's markup or, with `bare`, as plain JSON or Python."""
+    markup = CALL_MARKUP.search(text)
+    if markup and any(name in text[markup.start() :] for name in names):
+        return markup.start()
+    calls = _BARE_CALL.finditer(text) if bare else ()
+    return next((call.start() for call in calls if set(call.groups()) & set(names)), None)
 
 
 def _unfenced(text: str) -> str:

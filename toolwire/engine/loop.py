@@ -24,7 +24,7 @@ from toolwire.providers.recipe import full_prompt
 from toolwire.record import Call, Decision, LangChainReading, Message, Reply, Round, Run, Setup, Status
 from toolwire.toolbox.catalog import Toolbox
 from toolwire.wire.tap import Tap
-from toolwire.wire.values import content_text, dumps, storable
+from toolwire.wire.values import content_text, dumps, mapping, storable
 
 _LIBRARIES = (
     "langchain",
@@ -190,9 +190,12 @@ class ToolLoop:
     def _assistant_message(self, round: Round, calls: list[Call]) -> Message:
         reading, wire = round.langchain, round.wire
         salvaged = wire.reasoning if self._line.recipe.sends_reasoning else None
+        content = wire.text if reading.error else reading.content
+        if isinstance(content, list) and calls != wire.calls:  # the Responses API keeps the calls in here too
+            content = [block for block in content if mapping(block).get("type") != "function_call"]
         return Message(
             role="assistant",
-            content=wire.text if reading.error else reading.content,
+            content=content,
             reasoning=salvaged if reading.error else reading.reasoning,
             calls=calls,
         )

@@ -105,7 +105,8 @@ def findings_html(findings: list[Finding]) -> Markup:
     for finding in findings:
         if finding.severity != "note" and len(leading) < _LEADING_FINDINGS:
             leading.setdefault(finding.code, finding)
-    rest = [finding for finding in findings if leading.get(finding.code) is not finding]
+    distinct = {(finding.code, repr(finding.params)): finding for finding in reversed(findings)}
+    rest = [f for f in findings if distinct[f.code, repr(f.params)] is f and leading.get(f.code) is not f]
     return Markup().join([*map(finding_html, leading.values()), Markup(macros("run.html").notes(rest) if rest else "")])
 
 

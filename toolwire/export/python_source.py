@@ -64,7 +64,7 @@ class Module:
     def borrow(self, source: str, symbols: Iterable[str]) -> dict[str, Code]:
         """Copy what the symbols need from a file, and say what each is called here."""
         symbols = list(dict.fromkeys(symbols))
-        statements = needed_statements(ast.parse(source), symbols)
+        statements = needed_statements(ast.parse(source), symbols, with_calls=True)
         code = [s for s in statements if not self._import(s, statements)]
         bound = {name: source_of(statement, source) for statement in code for name in defined_names(statement)}
         if not any(name in self._bound for name in bound):

@@ -12,8 +12,13 @@ from toolwire.providers.models import WITH_REASONING
 from toolwire.providers.recipe import full_prompt, make_recipe
 from toolwire.record import Message, Run
 from toolwire.toolbox.catalog import Entry, Toolbox
+from toolwire.toolbox.execution import only_async
 
 _DEFAULT_ADDRESSES = ("https://api.deepseek.com/v1", "https://api.openai.com/v1", "http://127.0.0.1:11434")
+_REPAIRED = {
+    *("arguments-not-json", "arguments-truncated", "arguments-off-schema", "unknown-tool"),
+    *("call-id-missing", "call-altered", "parser-crashed"),
+}
 
 
 def python_script(run: Run, toolbox: Toolbox) -> str:
@@ -52,7 +57,7 @@ class _Script:
         lines = [f"# pip install langchain langchain-{preset.integration}"]
         if run.simulated:
             lines.append(f"# The run was simulated. This script calls the real {preset.title}.")
-        if run.edited or any(r.outcome == "rejected" for round in run.rounds for r in round.results):
+        if run.edited or any(finding.code in _REPAIRED for finding in run.findings):
             lines.append("# The run was edited or repaired on the way, so only its first request is the same.")
         return lines
 
@@ -118,6 +123,21 @@ class _Script:
         symbol = self.symbols.get(entry.name)
         return entry.definition if symbol is None else Code(f"{symbol}({self.model})") if entry.make else symbol
 
+    def _run_call(self, by_name: str, made: str) -> list[str]:
+        tool = f'{by_name}[{made}["name"]]'
+        running = f"{tool}.invoke({made})"
+        if any(only_async(entry.tool) for entry in self.entries):
+            running = f"{self.module.need('asyncio')}.run({tool}.ainvoke({made}))"
+        if not any(result.content.startswith("[") for round in self.run.rounds for result in round.results):
+            return [f"{self.messages}.append({running})"]
+        result = self.module.fresh("result")
+        return [
+            f"{result} = {running}",
+            f"if isinstance({result}.content, list):  # which providers refuse",
+            f"    {result}.content = {self.module.need('json')}.dumps({result}.content, ensure_ascii=False)",
+            f"{self.messages}.append({result})",
+        ]
+
     def _with_tools(self) -> list[str]:
         recipe, fresh, reply = self.recipe, self.module.fresh, self.reply
         tools, bound = fresh("tools"), fresh("model_with_tools")
@@ -144,7 +164,7 @@ class _Script:
             * self.setup.stream,
             f"for {made} in {reply}.tool_calls:",
             "    try:",
-            f'        {self.messages}.append({by_name}[{made}["name"]].invoke({made}))',
+            *(f"        {line}" for line in self._run_call(by_name, made)),
             "    except Exception as error:",
             f"        {self.messages}.append({self.module.need('langchain_core.messages', 'ToolMessage')}"
             f'(f"Error: {{error!r}}", tool_call_id={made}["id"]))',

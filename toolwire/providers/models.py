@@ -32,7 +32,7 @@ def build_model(recipe: Recipe, base_url: str, tap: Tap) -> BaseChatModel:
             "max_retries": 0,  # a hidden retry would hide the failure
             "stream_chunk_timeout": None,  # its timer swallows cancellation; the network has a timeout of its own
             "openai_proxy": None,
-            "use_responses_api": False,  # or some model names switch protocol unasked
+            "use_responses_api": "use_responses_api" in recipe.options,  # or some model names switch protocol unasked
         }
     if recipe.sends_reasoning:
         return WITH_REASONING[integration](**arguments)

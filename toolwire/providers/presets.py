@@ -46,6 +46,7 @@ class Preset:
     reads_renamed_cap: bool = False  # max_completion_tokens, which ChatOpenAI sends for max_tokens
     parallel_by_default: bool = True
     has_json_schema: bool = True
+    may_have_responses: bool = True  # whether to offer that API, for ChatOpenAI
     refuses: frozenset[str] = frozenset()  # names of the checks in diagnosis/forecast.py
 
 
@@ -64,7 +65,9 @@ _PRESETS = [
         thinks_by_default=True,
         wants_reasoning_back=True,
         has_json_schema=False,
-        refuses=frozenset({"forced_while_thinking", "bad_tool_name", "duplicate_tool", "broken_history"}),
+        refuses=frozenset(
+            {"forced_while_thinking", "bad_tool_name", "duplicate_tool", "broken_history", "json_not_mentioned"}
+        ),
     ),
     Preset(
         "ollama",
@@ -89,7 +92,7 @@ _PRESETS = [
         efforts=("minimal", "low", "medium", "high", "xhigh", "max"),
         counts_streams_on_request=True,
         reads_renamed_cap=True,
-        refuses=frozenset({"tools_while_thinking", "bad_tool_name", "broken_history"}),
+        refuses=frozenset({"tools_while_thinking", "bad_tool_name", "broken_history", "json_not_mentioned"}),
     ),
     Preset(
         "dashscope",
@@ -97,13 +100,14 @@ _PRESETS = [
         "https://dashscope.aliyuncs.com/compatible-mode/v1",
         "DASHSCOPE_API_KEY",
         address_variables=("DASHSCOPE_BASE_URL",),
+        may_have_responses=False,
         models=("qwen-plus", "qwen3.8-flash", "qwen3.8-max"),
         thinking=_in_body("enable_thinking", True, False),
         efforts=("low", "medium", "xhigh"),
         wants_reasoning_back=True,
         counts_streams_on_request=True,
         parallel_by_default=False,
-        refuses=frozenset({"forced_while_thinking", "bad_tool_name", "broken_history"}),
+        refuses=frozenset({"forced_while_thinking", "bad_tool_name", "broken_history", "json_not_mentioned"}),
     ),
     Preset(
         "custom",
@@ -130,6 +134,7 @@ _PRESETS = [
         "https://api.moonshot.ai/v1",
         "MOONSHOT_API_KEY",
         address_variables=("MOONSHOT_BASE_URL",),
+        may_have_responses=False,
         models=("kimi-k2.6",),
         thinking=_BY_TYPE,
         efforts=("low", "high", "max"),
@@ -144,6 +149,7 @@ _PRESETS = [
         "https://api.z.ai/api/paas/v4",
         "ZAI_API_KEY",
         address_variables=("ZAI_BASE_URL",),
+        may_have_responses=False,
         models=("glm-5.2", "glm-4.7-flashx"),
         thinking=_BY_TYPE,
         efforts=("low", "high", "max"),

@@ -8,6 +8,7 @@ from toolwire.policy import UsageError
 from toolwire.providers.presets import PRESETS, SIMULATOR, Preset, find_preset
 from toolwire.record import Json, Setup
 from toolwire.simulator import DIALECTS, Dialect
+from toolwire.wire.request import thinking_switch
 from toolwire.wire.values import dumps, mapping
 
 # ChatOllama has no extra_body. These are the fields of the request that it takes as arguments instead.
@@ -40,16 +41,22 @@ def model_of(setup: Setup) -> str:
 
 def thinks(setup: Setup) -> bool:
     """As far as can be told without asking the model."""
+    if (overridden := thinking_switch(setup.extra_body)) is not None:
+        return overridden
     if setup.thinking == "default":
         return bool(setup.effort or preset_of(setup).thinks_by_default)
     return setup.thinking == "on"
+
+
+def uses_responses(setup: Setup) -> bool:
+    return setup.api == "responses" and preset_of(setup).integration == "openai"
 
 
 def sends_reasoning(setup: Setup) -> bool:
     """Whether the run departs from stock LangChain to return reasoning. ChatOllama returns it unasked."""
     preset = preset_of(setup)
     wanted = preset.wants_reasoning_back if setup.send_reasoning is None else setup.send_reasoning
-    return wanted and preset.integration != "ollama" and setup.thinking != "off"
+    return wanted and preset.integration != "ollama" and setup.thinking != "off" and not uses_responses(setup)
 
 
 def asks_for_usage(setup: Setup) -> bool:
@@ -70,6 +77,8 @@ def make_recipe(setup: Setup) -> Recipe:
     preset, model = preset_of(setup), model_of(setup)
     if not model:
         raise UsageError(_("Choose or type a model."))
+    if setup.api == "responses" and not uses_responses(setup):
+        raise UsageError(_("The Responses API needs ChatOpenAI. Choose the OpenAI-compatible provider for it."))
     binding = _binding(setup, preset)
     later = {key: value for key, value in binding.items() if key != "tool_choice" or not setup.first_request_only}
     return Recipe(preset, model, _options(setup, preset), binding, later, sends_reasoning(setup))
@@ -86,7 +95,8 @@ def _options(setup: Setup, preset: Preset) -> Json:
             "extra_body": _merged(options.get("extra_body", {}), setup.extra_body) or None,
             "temperature": setup.temperature,
             "max_tokens": setup.max_tokens,
-            "stream_usage": (setup.stream and asks_for_usage(setup)) or None,
+            "stream_usage": (setup.stream and asks_for_usage(setup) and not uses_responses(setup)) or None,
+            "use_responses_api": uses_responses(setup) or None,
         }
         if setup.output_schema and setup.stream:
             options["streaming"] = True

@@ -1,31 +1,13 @@
-"""Put a reply into a provider's wire format, streamed or whole, within the request's token cap."""
+"""Put a reply into a provider's wire format, streamed or whole."""
 
 import json
-import re
-from dataclasses import dataclass
 
 from toolwire.record import Call, Json, Reply
 from toolwire.simulator.dialects import Dialect
+from toolwire.simulator.generation import Generated, generate
 from toolwire.simulator.refusals import error
 from toolwire.wire.request import Asked
-from toolwire.wire.values import dumps, loads
-
-_TOKEN = re.compile(r" ?[A-Za-z_]{1,8}| ?\d{1,2}| ?.", re.DOTALL)
-
-
-@dataclass
-class Generated:
-    """A reply as the tokens that a model got out before it finished or reached the cap."""
-
-    reasoning: list[str]
-    text: list[str]
-    calls: list[tuple[Call, list[str]]]
-    finish_reason: str
-    input_tokens: int
-
-    @property
-    def output_tokens(self) -> int:
-        return len(self.reasoning) + len(self.text) + sum(len(tokens) for _, tokens in self.calls)
+from toolwire.wire.values import loads
 
 
 def encode(reply: Reply, asked: Asked, dialect: Dialect) -> tuple[int, str, list[str]]:
@@ -34,34 +16,16 @@ def encode(reply: Reply, asked: Asked, dialect: Dialect) -> tuple[int, str, list
         return reply.status, reply.content_type, [reply.body]
     if reply.status >= 400:
         return encode(error(reply.status, reply.text, asked, dialect), asked, dialect)
-    generated = _generate(reply, asked)
+    generated = generate(reply, asked)
     if asked.protocol == "chat":
         return _chat(generated, reply, asked, dialect)
+    if asked.protocol == "responses":
+        return _responses(generated, reply, asked)
     for _, tokens in generated.calls:
         if not isinstance(loads(raw := "".join(tokens) or "{}"), dict):  # Ollama parses the arguments itself
             message = f"error parsing tool call: raw='{raw}', err=invalid JSON"
             return encode(error(500, message, asked, dialect), asked, dialect)
     return _ollama(generated, asked)
-
-
-def _generate(reply: Reply, asked: Asked) -> Generated:
-    left = asked.max_tokens or 10**9
-
-    def take(words: str) -> list[str]:
-        nonlocal left
-        tokens = _TOKEN.findall(words)
-        kept, left = tokens[: max(left, 0)], left - len(tokens)
-        return kept
-
-    reasoning, text = take(reply.reasoning), take(reply.text or (reply.refusal if asked.protocol == "ollama" else ""))
-    calls = [
-        (call.model_copy(update={"id": f"call_{len(asked.messages)}_{i}"}) if call.id is None else call, tokens)
-        for i, call in enumerate(reply.calls)
-        for started, tokens in [(left > 0, take(call.arguments))]
-        if started
-    ]
-    finish_reason = "length" if left < 0 else reply.finish_reason or ("tool_calls" if calls else "stop")
-    return Generated(reasoning, text, calls, finish_reason, len(dumps(asked.body)) // 4)
 
 
 def _compact(value: Json) -> str:
@@ -137,3 +101,53 @@ def _ollama(generated: Generated, asked: Asked) -> tuple[int, str, list[str]]:
     lines += [line({"content": token}) for token in generated.text]
     lines += [line({"tool_calls": [call]}) for call in calls]
     return 200, "application/x-ndjson", [*lines, line({}, **ending)]
+
+
+def _responses(generated: Generated, reply: Reply, asked: Asked) -> tuple[int, str, list[str]]:
+    turn = len(asked.messages)
+    # Each output item as it starts and as it ends, with the events between.
+    items: list[tuple[Json, Json, list[Json]]] = []
+    if generated.reasoning:
+        thought = {"type": "reasoning", "id": f"rs_{turn}", "summary": []}
+        items.append((thought, thought, []))
+    if generated.text or reply.refusal:
+        message = {"type": "message", "id": f"msg_{turn}", "role": "assistant", "status": "completed", "content": []}
+        part = {"type": "output_text", "text": "".join(generated.text), "annotations": []}
+        said = {"type": "refusal", "refusal": reply.refusal} if reply.refusal else part
+        tokens = [reply.refusal] if reply.refusal else generated.text
+        deltas = [{"type": f"{said['type']}.delta", "content_index": 0, "delta": token} for token in tokens]
+        done = said | {"type": f"{said['type']}.done", "content_index": 0}
+        items.append((message, message | {"content": [said]}, [*deltas, done]))
+    for index, (call, tokens) in enumerate(generated.calls):
+        item = {
+            "type": "function_call",
+            "id": f"fc_{turn}_{index}",
+            "call_id": call.id,
+            "name": call.name,
+            "arguments": "",
+        }
+        deltas = [{"type": "function_call_arguments.delta", "delta": token} for token in tokens]
+        items.append((item, item | {"arguments": "".join(tokens)}, deltas))
+    status = "incomplete" if generated.finish_reason == "length" else "completed"
+    head = {"id": f"resp_simulated_{turn}", "object": "response", "created_at": 0, "model": asked.model}
+    response = head | {
+        "status": status,
+        "incomplete_details": {"reason": "max_output_tokens"} if status == "incomplete" else None,
+        "text": asked.body.get("text"),
+        "output": [whole for _start, whole, _events in items],
+        "usage": {
+            "input_tokens": generated.input_tokens,
+            "output_tokens": generated.output_tokens,
+            "total_tokens": generated.input_tokens + generated.output_tokens,
+            "output_tokens_details": {"reasoning_tokens": len(generated.reasoning)},
+        },
+    }
+    if not asked.stream:
+        return 200, "application/json", [_compact(response)]
+    events: list[Json] = [{"type": "created", "response": head | {"status": "in_progress", "output": []}}]
+    for index, (start, whole, between) in enumerate(items):
+        steps = [{"type": "output_item.added", "item": start}, *between, {"type": "output_item.done", "item": whole}]
+        events += [step | {"output_index": index, "item_id": start["id"]} for step in steps]
+    events.append({"type": status, "response": response})
+    named = [event | {"type": f"response.{event['type']}"} for event in events]
+    return 200, "text/event-stream", [f"event: {event['type']}\ndata: {_compact(event)}\n\n" for event in named]

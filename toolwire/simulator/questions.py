@@ -20,7 +20,12 @@ _PHRASES = [
     (r"(?<![\d.])0+(?=\d)", ""),
 ]
 _TERM = rf"(?:\( ?){{0,9}}{_NUMBER}(?: ?\)){{0,9}}"
-_EXPRESSION = re.compile(rf"(?<![\d.]){_TERM}(?:(?: ?[+*/] ?| - ){_TERM}){{1,60}}", re.ASCII)
+_EXPRESSION = re.compile(rf"(?<![\d.]){_TERM}(?: ?[-+*/] ?{_TERM}){{1,60}}", re.ASCII)
+# Better no answer than the answer to a part of the sum. Dates and ranges are no sums either.
+_BEYOND_IT = re.compile(
+    r"[\d)] ?(\^|\*\*|%|//) ?[\d(]|\d[eE][+-]?\d|\d[a-z] ?[-+*/]|(sqrt|sin|cos|log|ln) ?\(", re.ASCII
+)
+_DATE_OR_RANGE = re.compile(r"\(?[\d.]+(-[\d.]+)+\)?|\d+/\d+/\d+")
 
 _WEATHER = r"weather|rain|snow|sunny|temperature|forecast|umbrella|\b(?:hot|cold|warm|windy)\b"
 _WEATHER_ZH = r"天气|下雨|下雪|气温|温度|多少度|冷不冷|热不热|冷吗|热吗"
@@ -41,8 +46,9 @@ def find_sums(prompt: str) -> list[Sum]:
     text = prompt[:_LONGEST_PROMPT].replace("（", "(").replace("）", ")")
     for phrase, symbols in _PHRASES:
         text = re.sub(phrase, symbols, text, flags=re.IGNORECASE | re.ASCII)
-    found = (_parse(match[0]) for match in _EXPRESSION.finditer(" ".join(text.split())))
-    return [item for item in found if item]
+    text = " ".join(text.split())
+    found = (_parse(match[0]) for match in _EXPRESSION.finditer(text) if not _DATE_OR_RANGE.fullmatch(match[0]))
+    return [] if _BEYOND_IT.search(text) else [item for item in found if item]
 
 
 def _parse(text: str) -> Sum | None:

@@ -16,7 +16,7 @@ def refuse(asked: Asked, dialect: Dialect) -> Reply | None:
         "stray_result": validity.stray_result(asked.messages) is not None,
         "unanswered_call": validity.unanswered_call(asked.messages) is not None,
         "forced_while_thinking": asked.forces_call and dialect.thinks(asked),
-        "tools_while_thinking": bool(asked.tools) and dialect.thinks(asked),
+        "tools_while_thinking": bool(asked.tools) and dialect.thinks(asked) and asked.protocol == "chat",
         "json_schema": asked.output_format == "json_schema",
         "json_not_mentioned": asked.output_format == "json_object" and not validity.mentions_json(asked.messages),
     }

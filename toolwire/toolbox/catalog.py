@@ -122,6 +122,13 @@ def run_source(source: str, file_name: str) -> Json:
     return vars(module)
 
 
+def _makes_a_tool(value: Any) -> bool:
+    if not inspect.isfunction(value):
+        return False
+    signature = inspect.signature(value)
+    return list(signature.parameters) == ["model"] and "Tool" in str(signature.return_annotation)
+
+
 def entries_in(namespace: Json, source: str) -> Iterator[Entry]:
     def defined(value: Any) -> Json:
         return dict(convert_to_openai_tool(value)["function"])
@@ -134,5 +141,5 @@ def entries_in(namespace: Json, source: str) -> Iterator[Entry]:
             yield Entry(defined(value), tool=value, source=source, symbol=symbol)
         elif own and inspect.isclass(value) and issubclass(value, BaseModel) and not issubclass(value, BaseTool):
             yield Entry(defined(value), schema=value, source=source, symbol=symbol)
-        elif own and inspect.isfunction(value) and list(inspect.signature(value).parameters) == ["model"]:
+        elif own and _makes_a_tool(value):
             yield Entry(defined(value(FakeListChatModel(responses=[""]))), make=value, source=source, symbol=symbol)

@@ -12,6 +12,10 @@ from toolwire.record import Outcome
 from toolwire.wire.values import storable, text
 
 
+def only_async(tool: BaseTool | None) -> bool:
+    return bool(getattr(tool, "coroutine", None) and not getattr(tool, "func", None))
+
+
 async def run_tool(
     tool: BaseTool, call: ToolCall, timeout: float, callbacks: list[BaseCallbackHandler]
 ) -> tuple[Outcome, str]:
@@ -20,8 +24,7 @@ async def run_tool(
 
     def work() -> tuple[Outcome, str]:
         try:
-            only_async = getattr(tool, "coroutine", None) and not getattr(tool, "func", None)
-            message = asyncio.run(tool.ainvoke(call, config)) if only_async else tool.invoke(call, config)
+            message = asyncio.run(tool.ainvoke(call, config)) if only_async(tool) else tool.invoke(call, config)
             return "raised" if message.status == "error" else "returned", storable(text(message.content))
         except BaseException as error:  # sys.exit() included
             return "raised", storable(f"Error: {error!r}")

@@ -52,12 +52,13 @@ def used_names(statement: ast.stmt) -> set[str]:
     return names | {word for text in quoted if isinstance(text, str) for word in re.findall(r"\w+", text)}
 
 
-def needed_statements(module: ast.Module, wanted: Iterable[str]) -> list[ast.stmt]:
-    """In their original order."""
+def needed_statements(module: ast.Module, wanted: Iterable[str], with_calls: bool) -> list[ast.stmt]:
+    """In their original order. `with_calls` keeps statements such as `init()`, whose effects cannot be traced."""
     binders: dict[str, list[ast.stmt]] = {}
     for statement in module.body:
         if not _is_main_guard(statement):
-            for name in defined_names(statement):
+            does = isinstance(statement, ast.Expr | ast.With | ast.For) and not _only_talks(statement)
+            for name in defined_names(statement) | ({"*"} if with_calls and does else set()):
                 binders.setdefault(name, []).append(statement)
     future = {s for s in module.body if isinstance(s, ast.ImportFrom) and s.module == "__future__"}
     kept, waiting = set[ast.stmt](future), [*wanted, "*"]
@@ -67,6 +68,12 @@ def needed_statements(module: ast.Module, wanted: Iterable[str]) -> list[ast.stm
                 kept.add(statement)
                 waiting += used_names(statement)
     return [statement for statement in module.body if statement in kept]
+
+
+def _only_talks(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and (
+        not isinstance(statement.value, ast.Call) or _root(statement.value) == {"print"}
+    )
 
 
 def _is_main_guard(statement: ast.stmt) -> bool:

@@ -20,13 +20,14 @@ _THREE_WAYS = {"default": N_("Default"), "on": N_("On"), "off": N_("Off")}
 _UNSET, _FORCED = "(unset)", "(forced)"  # in brackets, which no tool's name has
 
 
-def setup_controls(session: Session, draft: Draft, by_hand: bool = True) -> None:
+def setup_controls(session: Session, draft: Draft, by_hand: bool = True, offers: bool = True) -> None:
     provider_controls(session, draft)
     _thinking(draft)
-    choice_slot = st.container()
-    _tools_or_schema(session, draft)
-    with choice_slot:
-        _tool_choice(draft)
+    if offers:
+        choice_slot = st.container()
+        _tools_or_schema(session, draft)
+        with choice_slot:
+            _tool_choice(draft)
     st.toggle(
         _("Stream"), help=_("Sets `stream`. ChatOllama streams on the wire either way."), **draft.setting("stream")
     )

@@ -9,6 +9,7 @@ from toolwire.record import Run
 from toolwire.ui import host
 from toolwire.ui.markup import literal
 from toolwire.ui.session import current
+from toolwire.ui.widgets import download
 
 _LONGEST_HIGHLIGHTED, _LONGEST_SHOWN = 15_000, 100_000
 
@@ -26,14 +27,7 @@ def code_view(code: str, language: str, file_name: str, key: str, encoding: str 
     else:
         st.caption(_("Too long to show here."))
     label = _("Download {name}").format(name=literal(file_name))
-    st.download_button(
-        label,
-        lambda: code.encode(encoding),
-        file_name,
-        icon=":material/download:",
-        on_click="ignore",
-        key=f"{key}.download",
-    )
+    download(label, lambda: code.encode(encoding), file_name, f"{key}.download")
 
 
 def python_view(run: Run, key: str) -> None:

@@ -10,6 +10,7 @@ from toolwire.ui import host
 from toolwire.ui.draft import mirror
 from toolwire.ui.session import current
 
+_DRAWN_BEFORE_LANGCHAIN = ("", "providers")
 _ICON = (Path(__file__).parent / "icon.svg").read_text(encoding="utf-8")
 _LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
 
@@ -18,6 +19,8 @@ def show_page(page: st.Page) -> None:
     st.set_page_config(page_title=f"{page.title} · Toolwire", page_icon=_ICON, layout="wide", initial_sidebar_state=290)
     st.logo(_LOGO)
     st.html(Path(__file__).with_name("app.css"))
+    if page.url_path not in _DRAWN_BEFORE_LANGCHAIN:
+        host.engine_loaded().result()
     page.run()
     with st.container(key="corner", width="content"):
         st.segmented_control(

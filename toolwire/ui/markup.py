@@ -23,3 +23,9 @@ def show(html: Markup, key: str, subject: str = "") -> str | None:
     view = st.components.v2.component("toolwire_view", html='<div class="view"></div>', css=_CSS, js=_JS)
     shown = view(data={"html": str(html), "subject": subject}, key=key, on_action_change=lambda: None)
     return shown.get("action")
+
+
+def show_refusal() -> None:
+    """Why a click did nothing. Callbacks leave it here, because what they draw lands at the top of the page."""
+    if refusal := st.session_state.pop("refusal", None):
+        st.error(literal(refusal))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 import streamlit as st
 
-from toolwire.i18n import N_, _
+from toolwire.i18n import N_, _, language
 from toolwire.record import Action, Call, Decision, Message, Reply
 from toolwire.ui.markup import literal
 from toolwire.wire.values import content_text
@@ -19,10 +19,19 @@ _QUICK_STEP_SECONDS = 0.1
 _MOST_ROWS = 30
 
 
+class _Kept(TypedDict):
+    key: str
+    persist_state: Literal["session"]
+
+
+def _kept(key: str) -> _Kept:
+    return {"key": key, "persist_state": "session"}
+
+
 def pause_form(job: Job) -> None:
     run = job.run
     form = _reply if run.waiting_for == "reply" else _history if run.waiting_for == "history" else _results
-    key = f"{run.id}.{len(run.rounds)}.{run.waiting_for}"
+    key = f"{run.id}.{len(run.rounds)}.{run.waiting_for}.{language()}"
     with st.container(border=True, gap="xsmall"):
         answer, label = form(job, key)
         if st.button(label, type="primary", icon=":material/step:", key="resume"):
@@ -39,16 +48,16 @@ def _reply(job: Job, key: str) -> tuple[Reply, str]:
     )
     names = [str(definition["name"]) for definition in job.run.definitions]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        text = st.text_input("content", key=f"{key}.text")
+        text = st.text_input("content", **_kept(f"{key}.text"))
         count = st.number_input(
-            _("Calls"), 0, 8, int(bool(names) and len(job.run.rounds) == 1), width=130, key=f"{key}.count"
+            _("Calls"), 0, 8, int(bool(names) and len(job.run.rounds) == 1), width=130, **_kept(f"{key}.count")
         )
     calls = []
     for index in range(count):
         with st.container(horizontal=True):
-            name = st.selectbox("name", names, accept_new_options=True, width=220, key=f"{key}.name{index}")
+            name = st.selectbox("name", names, accept_new_options=True, width=220, **_kept(f"{key}.name{index}"))
             arguments = st.text_input(
-                _("arguments, as raw text"), placeholder='{"a": 3, "b": 12}', key=f"{key}.arguments{index}"
+                _("arguments, as raw text"), placeholder='{"a": 3, "b": 12}', **_kept(f"{key}.arguments{index}")
             )
         calls.append(Call(name=name or "", arguments=arguments))
     return Reply(text=text, calls=calls), _("Send the reply")
@@ -70,13 +79,13 @@ def _results(job: Job, key: str) -> tuple[list[Decision], str]:
                 required=True,
                 format_func=lambda action: _(_ACTIONS[action]),
                 label_visibility="collapsed",
-                key=f"{key}.action{index}",
+                **_kept(f"{key}.action{index}"),
             )
             content = ""
             if action in ("give", "fail"):
                 hint = _("The result") if action == "give" else _("The error")
                 content = st.text_input(
-                    hint, placeholder=hint, label_visibility="collapsed", key=f"{key}.content{index}"
+                    hint, placeholder=hint, label_visibility="collapsed", **_kept(f"{key}.content{index}")
                 )
         decisions.append(Decision(action=action, content=content))
     return decisions, _("Continue")
@@ -90,10 +99,10 @@ def _history(job: Job, key: str) -> tuple[list[Message], str]:
         with st.container(horizontal=True, vertical_alignment="center", key=f"message{index}"):
             about = ", ".join(call.name for call in message.calls) or message.call_id
             label = f"**{message.role}** {literal((about or '')[:40])}"
-            keep = st.checkbox(label, True, width=250, key=f"{key}.keep{index}")
+            keep = st.checkbox(label, True, width=250, **_kept(f"{key}.keep{index}"))
             words = content_text(message.content)
             edited = st.text_area(
-                "content", words, height="content", label_visibility="collapsed", key=f"{key}.text{index}"
+                "content", words, height="content", label_visibility="collapsed", **_kept(f"{key}.text{index}")
             )
         if keep:
             kept.append(message if edited == words else message.model_copy(update={"content": edited}))

@@ -10,6 +10,7 @@ from toolwire.i18n import _
 from toolwire.policy import UsageError
 from toolwire.providers.access import TYPED
 from toolwire.providers.presets import PRESETS, SIMULATOR, Preset
+from toolwire.providers.recipe import preset_of
 from toolwire.ui.draft import Draft, mirror
 from toolwire.ui.markup import literal
 from toolwire.ui.session import Session
@@ -18,7 +19,7 @@ _QUICK_LIST_SECONDS = 0.05
 
 
 def choose_provider(session: Session, draft: Draft, name: str) -> None:
-    defaults = {"model": next(iter(PRESETS[name].models), ""), "effort": None}
+    defaults = {"model": next(iter(PRESETS[name].models), ""), "effort": None, "api": "chat"}
     draft.switch(f"provider {draft.setup.provider}", f"provider {name}", defaults)
     draft.change(provider=name, base_url=session.access.typed_addresses.get(name, ""), fault=None, you_reply=False)
 
@@ -52,6 +53,21 @@ def provider_controls(session: Session, draft: Draft) -> None:
         else _("Sets `model`. The list comes from the provider, and you can type any other name."),
         **draft.control("model", model or None, lambda name: draft.change(model=(name or "").strip())),
     )
+    speaks = preset_of(draft.setup)
+    if speaks.integration != "openai":
+        draft.change(api="chat")
+    elif speaks.may_have_responses or draft.setup.api != "chat":
+        st.segmented_control(
+            "API",
+            ["chat", "responses"],
+            format_func={"chat": "Chat", "responses": "Responses"}.__getitem__,
+            required=True,
+            width="stretch",
+            help=_(
+                "`/chat/completions` or `/responses`. Current OpenAI models need the second to think and call tools together."
+            ),
+            **draft.setting("api"),
+        )
     if preset is not SIMULATOR and access.key(preset):
         key_status(session, preset, draft.name)
 

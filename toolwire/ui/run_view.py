@@ -13,9 +13,10 @@ from toolwire.export import html
 from toolwire.i18n import _, language
 from toolwire.record import Round, Run
 from toolwire.ui import exports
-from toolwire.ui.draft import mirror
 from toolwire.ui.markup import literal, show
 from toolwire.ui.pause_forms import pause_form
+from toolwire.ui.suite_editor import add_case
+from toolwire.ui.widgets import switch
 
 if TYPE_CHECKING:
     from toolwire.engine import Job
@@ -57,16 +58,18 @@ def _body(run: Run, key: str, on_fix: Callable[[Run, Fix], None] | None) -> None
             _fix_buttons(run, key, on_fix)
         st.space("stretch")
         views = {"rounds": _("Rounds"), "diagram": _("Diagram"), "python": "Python", "curl": "curl", "json": "JSON"}
-        chosen = st.session_state.setdefault(f"{key}.view_name", "rounds")
-        st.segmented_control(
-            _("Show"),
-            list(views),
-            format_func=views.__getitem__,
-            required=True,
-            size="small",
-            label_visibility="collapsed",
-            **mirror(f"{key}.view", chosen, lambda view: st.session_state.__setitem__(f"{key}.view_name", view)),
-        )
+        chosen = switch(f"{key}.view", views)
+        if run.status != "running" and run.rounds and run.rounds[0].replied and run.definitions:
+            help = _("Add to the suite: a case that expects this first reply's calls.")
+            st.button(
+                "",
+                icon=":material/playlist_add:",
+                size="small",
+                help=help,
+                on_click=add_case,
+                args=(run,),
+                key=f"{key}.case",
+            )
     if chosen == "rounds":
         rounds_view(run, key)
     elif chosen == "diagram":
@@ -95,8 +98,12 @@ def _fix_buttons(run: Run, key: str, on_fix: Callable[[Run, Fix], None]) -> None
 
 def rounds_view(run: Run, key: str) -> None:
     if action := show(_rounds_html(run), f"{key}.rounds", run.id):
-        place, _colon, side = action.partition(":")
-        st.dialog(_("Exact bytes"), width="large")(_all_bytes)(_round_at(run, place), side)
+        bytes_dialog(run, action)
+
+
+def bytes_dialog(run: Run, action: str) -> None:
+    place, _colon, side = action.partition(":")
+    st.dialog(_("Exact bytes"), width="large")(_all_bytes)(_round_at(run, place), side)
 
 
 def _rounds_html(run: Run) -> Markup:

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from toolwire.engine import Job
     from toolwire.toolbox.catalog import Toolbox
 
-_STREAM_PACE = 0.02  # seconds between the simulator's chunks, so that a stream can be watched
 _FIRST_LOOK_SECONDS = 0.05
 
 
@@ -34,6 +33,8 @@ class Session:
     example: str | None = "parallel"
     conversation: list[Job] = field(default_factory=list)
     fixed: tuple[str, Run] | None = None  # the fix that the latest run applies, and the run before it
+    lineups: dict[str, list[Draft]] = field(default_factory=dict)  # by page
+    pace: float = 0.02  # seconds between the simulator's chunks, so that a stream can be watched
     listings: dict[Endpoint, Future[Listing]] = field(default_factory=dict)
     pull: tuple[Pull, Future[None]] | None = None
 
@@ -47,7 +48,7 @@ class Session:
         host.engine_loaded().result()
         from toolwire import engine
 
-        return engine.start(setup, self.access, self.toolbox(), pace=_STREAM_PACE)
+        return engine.start(setup, self.access, self.toolbox(), pace=self.pace)
 
     def clear_conversation(self) -> None:
         for job in self.conversation:
@@ -63,20 +64,22 @@ class Session:
 def current() -> Session:
     if "session" not in st.session_state:
         access = Access(host.shared(), secrets=host.secrets())
-        st.session_state.session = Session(access, Draft("playground", EXAMPLES["parallel"].apply(_ready(access))))
+        first = next(iter(ready_setups(access).values()), Setup(model=SIMULATOR.models[0]))
+        st.session_state.session = Session(access, Draft("playground", EXAMPLES["parallel"].apply(first)))
     session: Session = st.session_state.session
     return session
 
 
-def _ready(access: Access) -> Setup:
-    """A real provider if one is ready, else the simulator."""
+def ready_setups(access: Access) -> dict[str, Setup]:
+    """The real providers that are ready, each with its first model."""
+    ready = {}
     for preset in access.presets():
         if preset.integration == "ollama":
             if models := host.local_ollama(_FIRST_LOOK_SECONDS):
-                return Setup(provider=preset.name, model=models[0])
+                ready[preset.name] = Setup(provider=preset.name, model=models[0])
         elif preset is not SIMULATOR and access.key(preset) and access.address(preset):
-            return Setup(provider=preset.name, model=next(iter(preset.models), ""))
-    return Setup(model=SIMULATOR.models[0])
+            ready[preset.name] = Setup(provider=preset.name, model=next(iter(preset.models), ""))
+    return ready
 
 
 def _language() -> Language:

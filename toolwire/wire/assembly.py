@@ -7,6 +7,7 @@ from typing import Any
 from toolwire.record import Call, Usage, Wire
 from toolwire.wire.values import count, storable
 
+_ABORTED = ("error", "network_error", "insufficient_system_resource", "aborted", "abort", "cancelled")
 _THINK_TAGS = re.compile(r"\s*<think>(.*?)(?:</think>\s*|\Z)", re.DOTALL)
 
 
@@ -57,7 +58,8 @@ class Assembly:
             usage=self.usage,
             error=self.error and storable(self.error),
             chunks=chunks,
-            complete=self.complete,
+            argument_pieces=max((len(call.arguments) for call in self.calls), default=0),
+            complete=self.complete and self.finish_reason not in _ABORTED,
             oddities=sorted(oddities),
             load_seconds=self.load_seconds,
         )

@@ -6,6 +6,13 @@ from toolwire.record import Json
 from toolwire.wire.assembly import Assembly, PartialCall
 from toolwire.wire.values import content_text, count, mapping, mappings, text
 
+_USUAL_REASONS = {
+    "max_tokens": "length",
+    "model_length": "length",
+    "sensitive": "content_filter",
+    "safety": "content_filter",
+}
+
 
 def read(event: Json, reply: Assembly) -> None:
     if usage := mapping(event.get("usage") or mapping(event.get("x_groq")).get("usage")):
@@ -18,7 +25,8 @@ def read(event: Json, reply: Assembly) -> None:
             continue  # LangChain returns the first of several choices
         whole = isinstance(choice.get("message"), dict) and not choice.get("delta")
         _read_message(mapping(choice.get("message" if whole else "delta")), reply, whole)
-        reply.finish_reason = text(choice.get("finish_reason")) or reply.finish_reason
+        reason = text(choice.get("finish_reason"))
+        reply.finish_reason = _USUAL_REASONS.get(reason.lower(), reason) or reply.finish_reason
         reply.complete = reply.complete or whole or reply.finish_reason is not None
         if error := choice.get("error"):
             reply.error = text(mapping(error).get("message") or error)

@@ -12,15 +12,17 @@ M = TypeVar("M", bound=BaseModel)
 MASK = "[key hidden]"
 # Local servers want some key but check none. Hiding these words would only garble the bodies.
 _PLACEHOLDERS = {"ollama", "empty", "dummy", "lm-studio", "not-needed", "no-key", "placeholder", "unused"}
-_SHORTEST_KEY = 6
+_SHORTEST_KEY, _TELLING, _LONGEST_WORD = 6, 8, 13  # characters
 _SECRET_HEADER = re.compile("auth(?!enticate)|cookie|api-?key|secret|token$", re.IGNORECASE)
-_STARRED_KEY = re.compile(r"(?<![\w-])([\w-]{0,32})(?:\*{3,200}|\.{3}|…)([\w-]{0,32})", re.ASCII)
+_STARRED_KEY = re.compile(r"(?<![\w-])([\w-]{0,32}?)(?:\*{3,200}|[xX•]{4,200}|\.{3}|…)([\w-]{0,32})", re.ASCII)
 
 
 class Masker:
     def __init__(self, keys: Iterable[str]) -> None:
-        real = {key for key in keys if len(key) >= _SHORTEST_KEY and key.lower() not in _PLACEHOLDERS}
-        spellings = {form for key in real for form in (key, json.dumps(key)[1:-1], key.replace("/", r"\/"))}
+        self._real = {key for key in keys if len(key) >= _SHORTEST_KEY and key.lower() not in _PLACEHOLDERS}
+        # A key that is a plain word is hidden only in errors and headers, or it would garble prompts and answers.
+        unmistakable = (key for key in self._real if not (key.isalpha() and len(key) < _LONGEST_WORD))
+        spellings = {form for key in unmistakable for form in (key, json.dumps(key)[1:-1], key.replace("/", r"\/"))}
         self._keys = sorted(spellings, key=len, reverse=True)
 
     def text(self, text: str) -> str:
@@ -29,12 +31,17 @@ class Masker:
         return text
 
     def error(self, text: str) -> str:
-        """Also hides the ends of a key, which providers echo around a row of stars."""
-        return _STARRED_KEY.sub(self._hide_echo, self.text(text)) if self._keys else text
+        """Also hides the ends of a key, which providers echo on their own or around a row of stars."""
+        text = _STARRED_KEY.sub(self._hide_echo, self.text(text)) if self._real else text
+        for key in self._real:
+            if key[:_TELLING] in text or key[-_TELLING:] in text:
+                for length in range(len(key), min(_TELLING, len(key)) - 1, -1):
+                    text = text.replace(key[:length], MASK).replace(key[-length:], MASK)
+        return text
 
     def _hide_echo(self, match: re.Match[str]) -> str:
         head, tail = match.groups()
-        echoed = len(head + tail) >= 3 and any(key.startswith(head) and key.endswith(tail) for key in self._keys)
+        echoed = len(head + tail) >= 3 and any(key.startswith(head) and key.endswith(tail) for key in self._real)
         return MASK if echoed else match[0]
 
     def headers(self, headers: Mapping[str, str]) -> dict[str, str]:

@@ -4,7 +4,7 @@ import re
 from typing import Any, Literal
 
 from toolwire.record import Wire
-from toolwire.wire import chat, ollama
+from toolwire.wire import chat, ollama, responses
 from toolwire.wire.assembly import Assembly
 from toolwire.wire.values import loads, mapping, mappings, text
 
@@ -86,11 +86,13 @@ class ResponseReader:
         event = mapping(value)
         if "choices" in event:
             chat.read(event, reply)
+        elif responses.is_event(event):
+            responses.read(event, reply)
         elif "done" in event or isinstance(event.get("message"), dict):
             ollama.read(event, reply)
         elif "usage" in event:
             chat.read(event, reply)
-        elif not event or self._framing != "events" or event.get("object") == "error":
+        elif not event or self._framing != "events" or "error" in (event.get("object"), event.get("type")):
             reply.error = reply.error or _error_message(value) or _excerpt(payload)
         if event.get("error"):
             reply.error = _error_message(event) or _excerpt(payload)
@@ -104,7 +106,8 @@ def _error_message(value: Any) -> str:
         return value if isinstance(value, str) else ""
     words = next(filter(None, (_error_message(value.get(key)) for key in ("error", "message", "detail", "msg"))), "")
     upstream = text(mapping(value.get("metadata")).get("raw"))
-    return f"{words}: {upstream}" if upstream else words
+    place = ".".join(map(text, value["loc"])) if isinstance(value.get("loc"), list) else ""
+    return ": ".join(filter(None, [place, words, upstream]))
 
 
 def _excerpt(body: str) -> str:

@@ -1,0 +1,83 @@
+"""One prompt on two to four set-ups at once."""
+
+from functools import partial
+
+import streamlit as st
+
+from toolwire.diagnosis.forecast import forecast
+from toolwire.evaluation.batch import Batch, local_server
+from toolwire.evaluation.comparison import LETTERS, LINEUPS, unfairness
+from toolwire.examples import EXAMPLES
+from toolwire.i18n import _, language
+from toolwire.policy import UsageError
+from toolwire.ui.batch_view import follow, start_or_stop
+from toolwire.ui.comparison_view import Comparison, comparison_view
+from toolwire.ui.draft import mirror
+from toolwire.ui.lineup import check_lineup, lineup, set_lineup
+from toolwire.ui.markup import literal, show_refusal
+from toolwire.ui.session import current, ready_setups
+
+session, state = current(), st.session_state
+state.setdefault("compare_prompt", session.draft.setup.prompt)
+
+
+def use_lineup(title: str) -> None:
+    setups = LINEUPS[title](session.draft.setup.but(stream=True), ready_setups(session.access))
+    set_lineup(session, "compare", setups)
+    if any(example.translations(state.compare_prompt) for example in EXAMPLES.values()):
+        made_up = setups[0].output_schema and not session.draft.setup.output_schema
+        state.compare_prompt = EXAMPLES["structured"].prompts[language()] if made_up else session.draft.setup.prompt
+
+
+def start() -> Batch:
+    check_lineup(session, "compare")
+    setups = [draft.setup.but(prompt=state.compare_prompt) for draft in session.lineups["compare"]]
+    batch = Batch(setups * state.compare_repeats, session.access, session.toolbox(), pace=session.pace, retry=False)
+    state.comparison = Comparison(setups, batch)
+    return batch
+
+
+if "compare" not in session.lineups:
+    set_lineup(session, "compare", [session.draft.setup.but(stream=True)] * 2)
+comparison: Comparison | None = state.get("comparison")
+
+with st.container(gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption(_("Ready-made"), width="content")
+        for title in LINEUPS:
+            st.button(_(title), size="small", on_click=use_lineup, args=(title,))
+    setups = lineup(session, "compare", fewest=2)
+    with st.container(horizontal=True, vertical_alignment="center", key="prompt"):
+        prompt = mirror("compare.prompt", state.compare_prompt, lambda text: state.__setitem__("compare_prompt", text))
+        st.text_area(_("Prompt"), height="content", label_visibility="collapsed", **prompt)
+        st.selectbox(
+            _("Repeat"),
+            [1, 3, 5, 10, 20, 50],
+            format_func=lambda n: f"× {n}",
+            label_visibility="collapsed",
+            width=90,
+            key="compare_repeats",
+            persist_state="session",
+        )
+        start_or_stop(comparison.batch if comparison else None, _("Run all"), start)
+    show_refusal()
+    try:
+        notes = unfairness(setups, [local_server(setup, session.access) for setup in setups])
+    except UsageError as error:
+        notes = [str(error)]
+    for letter, setup in zip(LETTERS, setups, strict=False):
+        notes += [f"{letter}: {warning}" for warning in forecast(setup)]
+    if notes:
+        st.caption("  \n".join(f":orange[:material/balance:] {literal(note)}" for note in notes))
+
+if comparison:
+    follow(
+        comparison.batch,
+        partial(comparison_view, comparison),
+        0.2,
+        progress=len(comparison.batch.slots) > len(comparison.setups),
+    )
+else:
+    st.info(
+        _("Choose a ready-made line-up, or open a column to change it. Then run the prompt on all of them at once.")
+    )

@@ -1,0 +1,85 @@
+"""Measure what each model really supports."""
+
+from functools import partial
+
+import streamlit as st
+from markupsafe import Markup
+
+from toolwire.evaluation.batch import Batch
+from toolwire.evaluation.comparison import column_names
+from toolwire.evaluation.probe import CHECKS, SUPPORTS, Probe, most_requests
+from toolwire.export.html import macros
+from toolwire.export.tables import probe_json
+from toolwire.i18n import _
+from toolwire.providers.presets import SIMULATOR
+from toolwire.ui.batch_view import follow, start_or_stop
+from toolwire.ui.lineup import check_lineup, lineup, set_lineup
+from toolwire.ui.markup import literal, show, show_refusal
+from toolwire.ui.run_view import run_view
+from toolwire.ui.session import current
+from toolwire.ui.widgets import download, switch
+
+session, state = current(), st.session_state
+
+
+def start() -> Batch:
+    check_lineup(session, "probe")
+    started = state.probe = Probe(
+        [draft.setup for draft in session.lineups["probe"]], session.access, session.toolbox()
+    )
+    state.probe_cell = None
+    return started.batch
+
+
+def matrix(probe: Probe) -> None:
+    names = column_names(probe.setups)
+    if state.get("probe_cell"):
+        column, row = map(int, state.probe_cell.split())
+        cell, check = probe.cell(column, CHECKS[row]), CHECKS[row]
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button(
+                _("Back to the matrix"),
+                icon=":material/arrow_back:",
+                on_click=state.__setitem__,
+                args=("probe_cell", None),
+            )
+            title = check.id if check.thinking else _(check.title)
+            st.markdown(
+                literal(f"{names[column]} · {title}: {_(SUPPORTS[cell.support or 'unknown'])}"), width="content"
+            )
+            sides = {"run": _("With the setting"), "control": _("Control, without it")}
+            run = cell.control if cell.control and switch("probe.side", sides) == "control" else cell.run
+        if run:
+            run_view(run, "probe.run")
+        return
+    if action := show(Markup(macros("compare.html").matrix(names, probe, CHECKS, SUPPORTS)), "probe.matrix"):
+        state.probe_cell = action
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download("JSON", lambda: probe_json(probe), "probe.json")
+        st.caption(
+            _("Click a cell for its round trips. Each is one try, and a model may answer otherwise the next time.")
+        )
+
+
+if "probe" not in session.lineups and session.draft.setup.provider == SIMULATOR.name:
+    set_lineup(
+        session, "probe", [session.draft.setup.but(model=model, thinking="default") for model in SIMULATOR.models]
+    )
+probe: Probe | None = state.get("probe")
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    setups = lineup(session, "probe", fewest=1, offers=False)
+    st.caption(_("At most {n:,} requests").format(n=most_requests(setups)), width="content")
+    start_or_stop(probe.batch if probe else None, _("Probe"), start)
+show_refusal()
+
+if probe:
+    follow(probe.batch, partial(matrix, probe), 0.3)
+else:
+    st.info(
+        _(
+            "A probe tries each tool_choice and schema method with thinking on and off, then parallel, dependent, "
+            "streamed, nested, strict and Chinese calls. It tells what works from what is refused or silently ignored."
+        )
+    )

@@ -1,0 +1,65 @@
+from tests.support.runs import calls, on, until
+from tests.support.server import HANG, Raw, failure
+from toolwire.evaluation.batch import Batch, local_server
+from toolwire.evaluation.comparison import unfairness
+from toolwire.evaluation.probe import CHECKS, Probe
+from toolwire.providers.access import Access
+from toolwire.record import Reply, Setup
+from toolwire.toolbox.catalog import open_toolbox
+
+
+def probe(setup):
+    started = Probe([setup], Access(), open_toolbox())
+    assert started.batch.wait(60)
+    return {check.id: started.cell(0, check).support for check in CHECKS}
+
+
+def test_the_dialects_differ_as_documented():
+    deepseek, qwen, ollama = (probe(Setup(model=model)) for model in ("deepseek", "qwen", "ollama"))
+    assert (deepseek["tool_choice=required, thinking off"], deepseek["tool_choice=required, thinking on"]) == (
+        "works",
+        "refused",
+    )
+    assert (deepseek["json_schema, thinking off"], deepseek["dependent"], deepseek["streamed"]) == (
+        "not-sent",
+        "works",
+        "works",
+    )
+    assert (deepseek["parallel"], qwen["parallel"]) == ("works", "wrong")
+    assert (ollama["tool_choice=none, thinking off"], ollama["strict"], ollama["json_schema, thinking on"]) == (
+        "not-sent",
+        "not-sent",
+        "works",
+    )
+
+
+def test_a_forced_choice_counts_only_where_it_made_the_difference(server):
+    server.queue = [calls(("get_weather", '{"city": "Paris"}'))] * 60
+    eager = probe(on(server))
+    assert (eager["tool_choice=required, thinking off"], eager["tool_choice=none, thinking off"]) == (
+        "unknown",
+        "ignored",
+    )
+    server.queue = [Reply(text="Bonjour")] * 60
+    mute = probe(on(server))
+    assert (mute["tool_choice=required, thinking off"], mute["tool_choice=none, thinking off"]) == (
+        "ignored",
+        "unknown",
+    )
+
+
+def test_a_bad_key_tells_nothing(server):
+    server.queue = [failure(401, "no")] * 60
+    assert set(probe(on(server)).values()) == {"unknown"}
+
+
+def test_columns_on_one_local_server_take_turns_and_others_go_on(server):
+    server.queue.append(Raw([HANG], status=None))
+    by_name = on(server, "custom").but(base_url=f"http://localhost:{server.server_port}/v1")
+    setups = [setup.but(prompt="Hello") for setup in (on(server), by_name, Setup(), Setup(model="nope"))]
+    batch = Batch(setups, Access(), open_toolbox())
+    until(lambda: batch.finished == 2 and server.seen)
+    assert [slot.run and slot.run.status for slot in batch.slots] == ["running", None, "answered", "failed"]
+    batch.stop()
+    notes = unfairness(setups, [local_server(setup, Access()) for setup in setups])
+    assert "A, B: one local server" in notes[-1] and "A, C: thinks by default" in notes[0]

@@ -1,0 +1,169 @@
+import csv
+import io
+import json
+import time
+
+import pytest
+
+from tests.support.app import toolwire
+from tests.support.runs import SHARED, calls, on, run, until
+from tests.support.server import HANG, Raw, failure
+from toolwire.evaluation.cases import Case, ExpectedCall, Suite
+from toolwire.evaluation.files import starter_suite
+from toolwire.evaluation.scoring import score
+from toolwire.evaluation.statistics import contest, sign_test, summarise, wilson_interval
+from toolwire.evaluation.suites import request_range, start_suite
+from toolwire.export.tables import results_csv
+from toolwire.policy import UsageError
+from toolwire.providers.access import Access
+from toolwire.record import Reply, Setup
+from toolwire.toolbox.catalog import open_toolbox
+
+
+def expect(tool, arguments=None):
+    return ExpectedCall(tool=tool, arguments=arguments)
+
+
+def sums(count):
+    cases = [Case(id=str(n), prompt=f"{n} + 1", calls=[expect("add", {"a": n, "b": 1})]) for n in range(count)]
+    return Suite(name="sums", cases=cases)
+
+
+def evaluate(suite, *setups, **options):
+    evaluation, batch = start_suite(suite, list(setups), Access(), open_toolbox(), **options)
+    assert batch.wait(60)
+    return evaluation
+
+
+BOOKING = {"guest": {"name": "Ada"}, "seating": "bar"}
+
+
+@pytest.mark.parametrize(
+    ("expected", "reply", "kind"),
+    [
+        ([expect("add", {"a": 1, "b": 2})], calls(("add", '{"b": 2.0, "a": 1}')), None),
+        ([expect("add", {"a": 1, "b": 2})], calls(("add", '{"a": true, "b": 2}')), "wrong-arguments"),
+        ([expect("add", {"a": 1, "b": 2})], calls(("add", '{"a": 1, "b": 2, "c": 3}')), "wrong-arguments"),
+        (
+            [expect("add"), expect("add", {"a": 1, "b": 2})],
+            calls(("add", '{"a": 1, "b": 2}'), ("add", '{"a": 5, "b": 5}')),
+            None,
+        ),
+        (
+            [expect("get_weather", {"city": {"$any": ["北京", "Beijing"]}})],
+            calls(("get_weather", '{"city": "beijing"}')),
+            None,
+        ),
+        (
+            [expect("book_table", BOOKING)],
+            calls(("book_table", json.dumps(BOOKING | {"people": 2, "note": None}))),
+            None,
+        ),
+        (
+            [expect("book_table", BOOKING)],
+            calls(("book_table", json.dumps(BOOKING | {"people": 3}))),
+            "wrong-arguments",
+        ),
+        ([expect("add")], calls(("get_weather", "{}")), "wrong-tool"),
+        ([expect("add")], calls(("add", "{}"), ("add", "{}")), "wrong-count"),
+        ([expect("add")], Reply(text="3"), "no-call"),
+        ([], Reply(text="Hello"), None),
+        ([], calls(("add", "{}")), "unwanted-call"),
+        ([], calls(("add", "a=1")), "arguments-not-json"),
+        ([expect("add", {"a": 1, "b": 2})], calls(("add", '{"a": 1, "b": 2')), "arguments-truncated"),
+    ],
+)
+def test_scoring_goes_by_the_wire(expected, reply, kind, stream):
+    result = run(prompt="Go.", tools=["add", "get_weather", "book_table"], step=True, replies=[reply], stream=stream)
+    verdict = score(Case(id="1", prompt="Go.", calls=expected), result)
+    assert (verdict.kind, verdict.outcome) == (kind, "wrong" if kind else "passed")
+
+
+@pytest.mark.parametrize(
+    ("said", "right"), [("It is 1,036.", True), ("1036.0", True), ("11036", False), ("1036.5", False)]
+)
+def test_a_final_answer_holds_the_whole_number(said, right):
+    result = run(prompt="Go.", replies=[Reply(text=said)])
+    assert (score(Case(id="1", prompt="Go.", answer="1036"), result).outcome == "passed") == right
+
+
+def test_only_a_case_with_an_answer_runs_tools():
+    looping = Case(id="loop", prompt="11*2 + 49", calls=[expect("multiply"), expect("add")], answer="71")
+    suite = Suite(name="s", cases=[*sums(1).cases, looping])
+    first, second = evaluate(suite, Setup()).in_order()
+    assert (first.passed, first.run.rounds[0].results, second.passed, len(second.run.rounds)) == (True, [], True, 3)
+    assert request_range(suite, [Setup()] * 2, 3) == (12, 54)
+
+
+def test_outages_are_counted_apart_and_retry_after_is_honoured(server):
+    server.queue += [
+        Raw([b"{}"], 429, {"retry-after": "1"}),
+        Reply(text="1"),
+        failure(500, "down"),
+        failure(402, "pay"),
+        failure(401, "no"),
+    ]
+    started = time.monotonic()
+    evaluation = evaluate(sums(5), on(server))
+    assert time.monotonic() - started >= 1
+    assert [(r.outcome, r.retries) for r in evaluation.results] == [
+        ("wrong", 1),
+        ("outage", 0),
+        ("rate-limited", 0),
+        ("refused", 0),
+        ("passed", 0),
+    ]
+    assert summarise(evaluation, 0).pass_rate == 0.5
+
+
+def test_runs_overlap_and_stop_keeps_what_has_finished(server):
+    server.queue += [Reply(text="1"), *[Raw([HANG], status=None)] * 3]
+    evaluation, batch = start_suite(sums(20), [on(server)], Access(), open_toolbox(), concurrency=3)
+    until(lambda: len(server.seen) == 4)
+    batch.stop()
+    assert batch.wait(10) and (len(evaluation.results), len(server.seen)) == (1, 4)
+
+
+def test_a_case_that_could_never_pass_is_refused():
+    with pytest.raises(UsageError, match="Case 0 expects a call to add"):
+        evaluate(sums(1), Setup(tools=["multiply"]))
+
+
+def test_statistics_match_their_tables():
+    assert wilson_interval(0.8, 10) == pytest.approx((0.4902, 0.9433), abs=1e-4)
+    assert (sign_test(0, 0), sign_test(6, 0), sign_test(8, 2)) == (1, 0.03125, pytest.approx(0.109375))
+
+
+def test_a_difference_needs_cases_not_repeats():
+    never = Setup(tool_choice="none")
+    assert contest(evaluate(sums(3), Setup(), never, repeats=5), 0, 1).within_noise
+    assert not contest(evaluate(sums(8), Setup(), never), 0, 1).within_noise
+
+
+def test_the_starter_suite_runs():
+    evaluation = evaluate(starter_suite(), Setup())
+    assert len(evaluation.results) == 40 and set(summarise(evaluation, 0).outcomes) == {"passed", "wrong"}
+
+
+def test_the_csv_holds_no_formula():
+    suite = Suite(name="s", cases=[Case(id="@id", prompt='=HYPERLINK("x"),\n你好')])
+    (row,) = csv.DictReader(io.StringIO(results_csv(evaluate(suite, Setup())).decode("utf-8-sig")))
+    assert (row["id"], row["prompt"], row["passed"]) == ("'@id", '\'=HYPERLINK("x"),\n你好', "True")
+
+
+def test_the_command_can_fail_a_job(tmp_path):
+    (tmp_path / "suite.csv").write_text(
+        'prompt,tool,arguments\n1 + 2,add,"{""a"":1,""b"":2}"\nHello,add,\n', encoding="utf-8"
+    )
+    done = toolwire("eval", "suite.csv", "--json", "--min-pass-rate", "0.6")
+    assert [(r["id"], r["passed"]) for r in json.loads(done.stdout)["results"]] == [("1", True), ("2", False)]
+    assert done.returncode == 1 and "2/2" in done.stderr
+    assert toolwire("eval", "suite.csv", "--min-pass-rate", "0.5").returncode == 0
+
+
+@pytest.mark.skipif(not (SHARED / "bfcl").is_dir(), reason="../shared/bfcl is absent")
+def test_the_command_finds_bfcl_answers(server):
+    server.queue.append(calls(("calculate_triangle_area", '{"base": 10, "height": 5}')))
+    file = SHARED / "bfcl/BFCL_v4_simple_python.json"
+    done = toolwire("eval", file, "--limit", 2, "--provider", "deepseek", "--base-url", server.url, "--json")
+    assert [result["passed"] for result in json.loads(done.stdout)["results"]] == [True, False]

@@ -1,0 +1,122 @@
+"""`toolwire eval` and `toolwire probe`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from toolwire.cli.options import json_option, read_setup, reserve_stdout, setup_options, usage_errors
+
+if TYPE_CHECKING:
+    from toolwire.evaluation.batch import Batch
+
+_concurrency = click.option(
+    "--concurrency", type=click.IntRange(1, 256), help="Runs at a time.  [default: 1 for a local server, else 4]"
+)
+
+
+def _follow(batch: Batch) -> bool:
+    """Whether it ran to its end. Ctrl+C stops it and keeps what has finished."""
+    shown, total = -1, len(batch.slots)
+    try:
+        while not batch.wait(0.1):
+            # A log gets a line for each tenth; a terminal gets one line that changes.
+            step = batch.finished if sys.stderr.isatty() else batch.finished * 10 // total
+            if step != shown:
+                shown = step
+                click.echo(f"\r{batch.finished}/{total}", nl=not sys.stderr.isatty(), err=True)
+    except KeyboardInterrupt:
+        batch.stop()
+    click.echo(f"\r{batch.finished}/{total}", err=True)
+    return batch.finished == total
+
+
+@click.command("eval")
+@click.argument("suite")
+@setup_options
+@click.option("--repeat", type=click.IntRange(1), default=1, help="Times to run each case.")
+@_concurrency
+@click.option("--limit", type=click.IntRange(1), help="Only the first N cases.")
+@click.option("--min-pass-rate", type=click.FloatRange(0, 1), help="Exit with 1 unless this share of all runs passes.")
+@click.option("--csv", "csv_path", type=click.File("wb", lazy=False), help="Also write the results to this file.")
+@json_option
+def evaluate(
+    suite: str,
+    repeat: int,
+    concurrency: int | None,
+    limit: int | None,
+    min_pass_rate: float | None,
+    csv_path: Any,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Score a model on SUITE: a CSV, XLSX, JSON Lines or BFCL file, or `starter` for the shipped one."""
+    from toolwire.cli.terminal import inert
+    from toolwire.evaluation.comparison import column_names
+    from toolwire.evaluation.files import load_suite, starter_suite
+    from toolwire.evaluation.suites import request_range, start_suite
+    from toolwire.export.scores import score_rows, verdicts
+    from toolwire.export.tables import results_csv, results_json
+
+    stdout = reserve_stdout() if as_json else None
+    with usage_errors():
+        cases = starter_suite() if suite == "starter" else load_suite(Path(suite))
+        cases.cases = cases.cases[:limit]
+        setup, access, toolbox = read_setup(options)
+        fewest, most = request_range(cases, [setup], repeat)
+        click.echo(
+            f"{len(cases.cases)} cases, {fewest if fewest == most else f'{fewest} to {most}'} requests", err=True
+        )
+        evaluation, batch = start_suite(cases, [setup], access, toolbox, repeat, concurrency)
+    whole = _follow(batch)
+    if csv_path:
+        csv_path.write(results_csv(evaluation))
+    if as_json:
+        click.echo(results_json(evaluation), stdout)
+    else:
+        for result in evaluation.in_order():
+            if not result.passed:
+                click.echo(
+                    inert(f"{result.outcome:<13}{result.id}  {result.party}: {result.kind}  {result.detail[:200]}")
+                )
+        click.echo(inert(f"\n{cases.name} · {column_names([setup])[0].partition(' · ')[2]}"))
+        click.echo(
+            "\n".join([*(f"{label:<26}{cells[0]}" for label, cells in score_rows(evaluation)), *verdicts(evaluation)])
+        )
+    passes = [result.passed for result in evaluation.results]
+    too_low = passes.count(True) / evaluation.planned < (min_pass_rate or 0)
+    sys.exit(too_low or not whole or passes.count(None) == len(passes))
+
+
+@click.command()
+@setup_options
+@_concurrency
+@json_option
+def probe(concurrency: int | None, as_json: bool, **options: Any) -> None:
+    """Measure what a model really supports. Exits with 1 if nothing could be told."""
+    from toolwire.cli.terminal import inert
+    from toolwire.evaluation.comparison import column_names
+    from toolwire.evaluation.probe import CHECKS, SUPPORTS, Probe, most_requests
+    from toolwire.export.tables import probe_json
+
+    stdout = reserve_stdout() if as_json else None
+    with usage_errors():
+        setup, access, toolbox = read_setup(options)
+        click.echo(f"At most {most_requests([setup])} requests", err=True)
+        started = Probe([setup], access, toolbox, concurrency)
+    whole = _follow(started.batch)
+    cells = [started.cell(0, check) for check in CHECKS]
+    if as_json:
+        click.echo(probe_json(started), stdout)
+    else:
+        click.echo(inert(column_names([setup])[0].partition(" · ")[2]))
+        for check, cell in zip(CHECKS, cells, strict=True):
+            errors = [f.code for f in cell.run.findings if f.severity == "error"] if cell.run else []
+            support = SUPPORTS[cell.support] if cell.support else "-"
+            click.echo(
+                f"{check.id if check.thinking else check.title:<40}{support:<23}{', '.join(errors[:1])}".rstrip()
+            )
+    sys.exit(not whole or all(cell.support == "unknown" for cell in cells))

@@ -1,0 +1,107 @@
+"""One prompt on several set-ups: ready-made line-ups, their names, and what would make them unfair."""
+
+from collections.abc import Callable
+from typing import get_args
+
+from toolwire.i18n import N_, _
+from toolwire.providers.presets import PRESETS
+from toolwire.providers.recipe import preset_of, thinks
+from toolwire.record import Json, Method, Run, Setup
+from toolwire.wire.values import dumps
+
+LETTERS = "ABCD"
+_NO_TOOLS: Json = {"tools": [], "output_schema": None, "tool_choice": None, "parse_calls": False}
+
+
+def _with_and_without(base: Setup, _ready: dict[str, Setup]) -> list[Setup]:
+    return [base.but(**_NO_TOOLS | {"tools": base.tools or ["add", "multiply"]}), base.but(**_NO_TOOLS)]
+
+
+def _methods(base: Setup, _ready: dict[str, Setup]) -> list[Setup]:
+    settings = _NO_TOOLS | {"output_schema": base.output_schema or "Movie"}
+    if "forced_while_thinking" in preset_of(base).refuses:
+        settings["thinking"] = "off"
+    return [base.but(**settings, method=method) for method in get_args(Method)]
+
+
+def _providers(base: Setup, ready: dict[str, Setup]) -> list[Setup]:
+    """Each real where it is ready, and otherwise imitated."""
+    imitated = {"deepseek": "deepseek", "dashscope": "qwen", "ollama": "ollama"}
+    chosen = [ready.get(provider) or Setup(model=model) for provider, model in imitated.items()]
+    return [
+        base.but(provider=one.provider, model=one.model, base_url=one.base_url, effort=None, api="chat")
+        for one in chosen
+    ]
+
+
+LINEUPS: dict[str, Callable[[Setup, dict[str, Setup]], list[Setup]]] = {
+    N_("Thinking on and off"): lambda base, _ready: [base.but(thinking="on"), base.but(thinking="off")],
+    N_("With and without tools"): _with_and_without,
+    N_("The three schema methods"): _methods,
+    N_("DeepSeek, Qwen, Ollama"): _providers,
+}
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(item if isinstance(item, str) else _shown(item) for item in value) or "[]"
+    if isinstance(value, dict) and "name" in value:
+        return str(value["name"])
+    return value if isinstance(value, str) else dumps(value)
+
+
+def column_names(setups: list[Setup]) -> list[str]:
+    """A letter, the model, and whatever else tells each set-up from the others."""
+    ignored = ("provider", "model", "prompt", "history", "replies")
+    varying = [
+        name for name, value in setups[0] if name not in ignored and any(getattr(s, name) != value for s in setups)
+    ]
+    names = []
+    for letter, setup in zip(LETTERS, setups, strict=False):
+        model = (
+            _("simulated {model}").format(model=setup.model or "deepseek")
+            if setup.provider == "simulator"
+            else setup.model
+        )
+        differences = [
+            f"{name}: {_shown(getattr(setup, name))[:30]}" for name in varying[:2] if getattr(setup, name) != ""
+        ]
+        names.append(" · ".join([letter, (model or _(PRESETS[setup.provider].title))[:40], *differences]))
+    return names
+
+
+def unfairness(setups: list[Setup], servers: list[str | None]) -> list[str]:
+    """`servers` names each set-up's local server, if it has one."""
+
+    def those(test: Callable[[Setup], bool]) -> str:
+        letters = [letter for letter, setup in zip(LETTERS, setups, strict=False) if test(setup)]
+        return ", ".join(letters) if len(letters) < len(setups) else ""
+
+    notes = []
+    if thinkers := those(lambda setup: setup.thinking == "default" and thinks(setup)):
+        notes.append(
+            _("{columns}: thinks by default, and the others may not. Set Thinking in each column to be fair.").format(
+                columns=thinkers
+            )
+        )
+    if serial := those(lambda s: bool(s.tools) and s.parallel_calls is None and not preset_of(s).parallel_by_default):
+        notes.append(
+            _("{columns}: makes no parallel calls by default, so it needs more rounds.").format(columns=serial)
+        )
+    if simulated := those(lambda setup: setup.provider == "simulator"):
+        notes.append(
+            _("{columns}: simulated, so its times and tokens mean nothing beside the others.").format(columns=simulated)
+        )
+    for server in dict.fromkeys(filter(None, servers)):
+        if servers.count(server) > 1:
+            sharing = ", ".join(letter for letter, other in zip(LETTERS, servers, strict=False) if other == server)
+            notes.append(_("{columns}: one local server, so they run in turn.").format(columns=sharing))
+    return notes
+
+
+def cost(run: Run, prices: tuple[float, float]) -> float | None:
+    """Prices are for a million tokens in and out. None where any round trip came without a count."""
+    usages = [round.wire.usage for _number, round in run.trips() if round.replied]
+    if not usages or None in usages:
+        return None
+    return sum(u.input_tokens * prices[0] + u.output_tokens * prices[1] for u in usages if u) / 1e6

@@ -1,0 +1,46 @@
+"""An evaluation's record: plain, versioned data, like a run's."""
+
+import uuid
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field, computed_field
+
+from toolwire.evaluation.cases import ExpectedCall
+from toolwire.evaluation.scoring import Score
+from toolwire.record import Run, Setup
+
+
+class CaseResult(Score):
+    id: str  # the case's
+    column: int  # which of the evaluation's set-ups
+    repeat: int
+    expected: list[ExpectedCall]
+    retries: int = 0
+    run: Run
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def passed(self) -> bool | None:
+        """None where the model never got to answer, which says nothing about the model."""
+        return {"passed": True, "wrong": False}.get(self.outcome)
+
+
+class Evaluation(BaseModel):
+    format: Literal[1] = 1
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    started: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    suite: str
+    credit: str = ""
+    setups: list[Setup]
+    case_ids: list[str]
+    repeats: int = 1
+    results: list[CaseResult] = []  # as they finish
+
+    @property
+    def planned(self) -> int:
+        return len(self.setups) * len(self.case_ids) * self.repeats
+
+    def in_order(self) -> list[CaseResult]:
+        position = {id: index for index, id in enumerate(self.case_ids)}
+        return sorted(self.results, key=lambda result: (position[result.id], result.column, result.repeat))

@@ -1,0 +1,80 @@
+"""Pass rates, and whether a difference between two of them means anything.
+
+Repeats of one case are not independent, so the case is the unit: its score is the share of its repeats that passed.
+"""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from statistics import fmean, median
+
+from toolwire.evaluation.results import CaseResult, Evaluation
+
+_Z = 1.959964
+_SIGNIFICANT = 0.05
+
+
+def case_rates(results: list[CaseResult]) -> dict[str, float]:
+    verdicts = defaultdict(list)
+    for result in results:
+        if result.passed is not None:
+            verdicts[result.id].append(result.passed)
+    return {id: fmean(passes) for id, passes in verdicts.items()}
+
+
+def wilson_interval(rate: float, cases: int) -> tuple[float, float]:
+    spread = _Z * math.sqrt(rate * (1 - rate) / cases + _Z**2 / (4 * cases**2))
+    low, high = ((rate + _Z**2 / (2 * cases) + sign * spread) / (1 + _Z**2 / cases) for sign in (-1, 1))
+    return max(low, 0), min(high, 1)
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The chance of a split at least this uneven between two equally good set-ups."""
+    trials, ways, tail = wins + losses, 1, 0
+    for count in range(min(wins, losses) + 1):
+        tail, ways = tail + ways, ways * (trials - count) // (count + 1)
+    return min(1.0, 2 * tail / (1 << trials))
+
+
+@dataclass(frozen=True)
+class Summary:
+    outcomes: dict[str, int]
+    pass_rate: float | None  # None where no case was scored
+    interval: tuple[float, float] | None
+    median_seconds: float | None
+    p95_seconds: float | None
+    mean_tokens: float | None
+
+
+def summarise(evaluation: Evaluation, column: int) -> Summary:
+    results = [result for result in evaluation.results if result.column == column]
+    rates, scored = case_rates(results), [result.run for result in results if result.passed is not None]
+    rate = fmean(rates.values()) if rates else None
+    seconds = sorted(run.seconds - run.load_seconds for run in scored)
+    tokens = [count for run in scored if (count := run.tokens) is not None]
+    return Summary(
+        dict(Counter(result.outcome for result in results)),
+        rate,
+        None if rate is None else wilson_interval(rate, len(rates)),
+        median(seconds) if seconds else None,
+        seconds[math.ceil(0.95 * len(seconds)) - 1] if seconds else None,
+        fmean(tokens) if tokens else None,
+    )
+
+
+@dataclass(frozen=True)
+class Contest:
+    wins: int  # cases where the first did better
+    losses: int
+    p: float
+
+    @property
+    def within_noise(self) -> bool:
+        return self.p >= _SIGNIFICANT
+
+
+def contest(evaluation: Evaluation, first: int, second: int) -> Contest:
+    ours, theirs = (case_rates([r for r in evaluation.results if r.column == column]) for column in (first, second))
+    gaps = [ours[id] - theirs[id] for id in ours.keys() & theirs.keys()]
+    wins, losses = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
+    return Contest(wins, losses, sign_test(wins, losses))

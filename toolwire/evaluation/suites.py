@@ -1,0 +1,84 @@
+"""Run a suite on one or more set-ups."""
+
+from collections.abc import Callable
+
+from toolwire.evaluation.batch import Batch, Slot
+from toolwire.evaluation.cases import Case, Suite
+from toolwire.evaluation.results import CaseResult, Evaluation
+from toolwire.evaluation.scoring import score
+from toolwire.i18n import _
+from toolwire.policy import MAX_BATCH_RUNS, UsageError
+from toolwire.providers.access import Access
+from toolwire.record import Setup
+from toolwire.toolbox.catalog import Toolbox
+from toolwire.wire.masking import Masker
+
+
+def request_range(suite: Suite, setups: list[Setup], repeats: int) -> tuple[int, int]:
+    """The fewest and the most requests. Only a case that expects a final answer goes past its first reply."""
+    looping = sum(case.answer is not None for case in suite.cases)
+    fewest = len(suite.cases) * len(setups) * repeats
+    return fewest, fewest + sum(looping * (setup.max_rounds - 1) for setup in setups) * repeats
+
+
+def _case_setup(base: Setup, case: Case, toolbox: Toolbox) -> Setup:
+    every_tool = [name for name, entry in toolbox.entries.items() if entry.runnable]
+    tools = case.tools if case.bfcl else case.tools or base.tools or every_tool
+    offered = {tool if isinstance(tool, str) else tool.get("name") for tool in tools}
+    if not case.bfcl and (missing := [call.tool for call in case.calls if call.tool not in offered]):
+        message = _("Case {id} expects a call to {name}, which is not among its tools.")
+        raise UsageError(message.format(id=case.id, name=missing[0]))
+    return base.but(
+        prompt=case.prompt,
+        system=case.system or base.system,
+        history=case.history,
+        tools=tools,
+        output_schema=None,
+        parse_calls=False,
+        you_reply=False,
+        step=case.answer is None,  # which ends the run at its first reply, before any tool runs
+    )
+
+
+def start_suite(
+    suite: Suite,
+    setups: list[Setup],
+    access: Access,
+    toolbox: Toolbox,
+    repeats: int = 1,
+    concurrency: int | None = None,
+    on_result: Callable[[Evaluation, CaseResult], None] = lambda _evaluation, _result: None,
+) -> tuple[Evaluation, Batch]:
+    if not suite.cases:
+        raise UsageError(_("The suite has no cases."))
+    masker = Masker(access.known_keys())
+    evaluation = masker.record(
+        Evaluation(
+            suite=suite.name, credit=suite.credit, setups=setups, case_ids=[c.id for c in suite.cases], repeats=repeats
+        )
+    )
+    if evaluation.planned > MAX_BATCH_RUNS:
+        raise UsageError(_("That is more than the limit of {n:,} runs at a time.").format(n=MAX_BATCH_RUNS))
+    once = [
+        (case, column, _case_setup(base, case, toolbox)) for case in suite.cases for column, base in enumerate(setups)
+    ]
+
+    def keep(index: int, slot: Slot) -> None:
+        repeat, position = divmod(index, len(once))
+        case, column, _setup = once[position]
+        assert slot.run is not None
+        case = masker.record(case)
+        verdict = dict(score(case, slot.run))
+        result = CaseResult(
+            id=case.id,
+            column=column,
+            repeat=repeat + 1,
+            expected=case.calls,
+            retries=slot.retries,
+            run=slot.run,
+            **verdict,
+        )
+        evaluation.results.append(result)
+        on_result(evaluation, result)
+
+    return evaluation, Batch([setup for _case, _column, setup in once] * repeats, access, toolbox, concurrency, keep)

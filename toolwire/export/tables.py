@@ -1,0 +1,69 @@
+"""An evaluation or a probe as CSV and JSON."""
+
+import csv
+import io
+from dataclasses import asdict
+
+import pydantic_core
+
+from toolwire.evaluation.probe import CHECKS, Probe
+from toolwire.evaluation.results import Evaluation
+from toolwire.evaluation.statistics import summarise
+from toolwire.record import Json
+from toolwire.wire.values import dumps
+
+
+def result_rows(evaluation: Evaluation) -> list[Json]:
+    return [
+        {
+            "id": result.id,
+            "column": "ABCD"[result.column],
+            "provider": result.run.setup.provider,
+            "model": result.run.setup.model,
+            "repeat": result.repeat,
+            "passed": result.passed,
+            "outcome": result.outcome,
+            "kind": result.kind,
+            "party": result.party,
+            "detail": result.detail,
+            "seconds": round(result.run.seconds - result.run.load_seconds, 4),
+            "tokens": result.run.tokens,
+            "prompt": result.run.setup.prompt,
+            "expected": dumps([call.model_dump() for call in result.expected]),
+            "calls": "; ".join(f"{c.name}({c.arguments})" for round in result.run.rounds for c in round.wire.calls),
+            "answer": result.run.answer,
+        }
+        for result in evaluation.in_order()
+    ]
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return (
+        f"'{cell}"
+        if isinstance(cell, str) and (cell.lstrip()[:1] in tuple("=+-@＝＋－＠") or cell[:1] in tuple("\t\r"))
+        else cell
+    )
+
+
+def results_csv(evaluation: Evaluation) -> bytes:
+    rows, file = result_rows(evaluation), io.StringIO()
+    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([*rows[:1], *(map(_inert, row.values()) for row in rows)])
+    return file.getvalue().encode("utf-8-sig")  # Excel needs the mark to show Chinese
+
+
+def results_json(evaluation: Evaluation) -> str:
+    summaries = [asdict(summarise(evaluation, column)) for column in range(len(evaluation.setups))]
+    return pydantic_core.to_json(
+        dict(evaluation) | {"summaries": summaries, "results": evaluation.in_order()}, indent=2
+    ).decode()
+
+
+def probe_json(probe: Probe) -> str:
+    cells = [
+        {"id": check.id, "column": column, **vars(probe.cell(column, check))}
+        for check in CHECKS
+        for column in range(len(probe.setups))
+    ]
+    return pydantic_core.to_json({"format": 1, "setups": probe.setups, "results": cells}, indent=2).decode()

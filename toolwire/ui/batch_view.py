@@ -1,0 +1,44 @@
+"""Start, follow and stop a batch of runs."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from toolwire.evaluation.batch import Batch
+from toolwire.i18n import _
+from toolwire.policy import UsageError
+from toolwire.ui.markup import literal
+
+_QUICK_BATCH_SECONDS = 0.15
+
+
+def start_or_stop(batch: Batch | None, label: str, start: Callable[[], Batch]) -> None:
+    def begin() -> None:
+        try:
+            start().wait(_QUICK_BATCH_SECONDS)
+        except UsageError as error:
+            st.session_state.refusal = str(error)
+
+    if batch and not batch.wait(0):
+        st.button(_("Stop"), icon=":material/stop:", on_click=batch.stop, width=130, key="stop")
+    else:
+        st.button(label, icon=":material/play_arrow:", type="primary", on_click=begin, width=130, key="run")
+
+
+def follow(batch: Batch, draw: Callable[[], None], seconds: float, progress: bool = True) -> None:
+    """Redraws only this part of the page until the batch ends."""
+    running = not batch.wait(0)
+
+    @st.fragment(run_every=seconds if running else None)
+    def part() -> None:
+        if running and batch.wait(0):
+            st.rerun()
+        done = _("{done:,} of {total:,} runs").format(done=batch.finished, total=len(batch.slots))
+        with st.container():
+            if running and progress:
+                st.progress(batch.finished / len(batch.slots), done)
+            elif not running and batch.finished < len(batch.slots):
+                st.caption(literal(_("Stopped after {done}. Those are kept.").format(done=done)))
+        draw()
+
+    part()

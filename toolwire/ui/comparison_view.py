@@ -1,0 +1,90 @@
+"""The results of a comparison: a summary, the rounds in step, and the differences between requests."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from toolwire.evaluation.batch import Batch
+from toolwire.evaluation.comparison import column_names
+from toolwire.export.comparison import Prices, aligned_rounds, summary_table
+from toolwire.export.html import diff_html
+from toolwire.i18n import _
+from toolwire.record import Run, Setup
+from toolwire.ui.markup import literal, show
+from toolwire.ui.run_view import bytes_dialog, run_view
+from toolwire.ui.widgets import switch
+
+
+@dataclass
+class Comparison:
+    setups: list[Setup]
+    batch: Batch  # the set-ups in turn, once for each repeat
+
+
+def comparison_view(comparison: Comparison) -> None:
+    width, slots = len(comparison.setups), comparison.batch.slots
+    columns = [[slot.run for slot in slots[index::width] if slot.run] for index in range(width)]
+    runs_side_by_side(comparison.setups, columns, "compare")
+
+
+def runs_side_by_side(setups: list[Setup], columns: list[list[Run]], key: str) -> None:
+    names = column_names(setups)
+    prices: dict[tuple[str, str], Prices] = st.session_state.setdefault("prices", {})
+    show(summary_table(names, columns, [prices.get((s.provider, s.model)) for s in setups]), f"{key}.summary")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        views = {
+            "rounds": _("Rounds"),
+            "diff": _("Request differences"),
+            "one": _("One run in full"),
+            "prices": _("Prices"),
+        }
+        view = switch(f"{key}.view", views)
+        repeats = max(map(len, columns))
+        repeat = st.pagination(repeats, key=f"{key}.repeat") - 1 if repeats > 1 else 0
+    runs = [column[repeat] if repeat < len(column) else None for column in columns]
+    subject = next((run.id for run in runs if run), "")
+    if view == "rounds":
+        if action := show(aligned_rounds(names, runs), f"{key}.rounds", subject):
+            column, _slash, place = action.partition("/")
+            if run := runs[int(column)]:
+                bytes_dialog(run, place)
+    elif view == "diff":
+        _differences(names, runs, key)
+    elif view == "prices":
+        _prices(setups, prices)
+    elif run := runs[int(switch(f"{key}.column", {str(index): literal(name) for index, name in enumerate(names)}))]:
+        run_view(run, f"{key}.run")
+
+
+def _differences(names: list[str], runs: list[Run | None], key: str) -> None:
+    requests = {
+        f"{name} · {_('Round {n}').format(n=index + 1)}": run.rounds[index].request
+        for index in range(max((len(run.rounds) for run in runs if run), default=0))
+        for name, run in zip(names, runs, strict=True)
+        if run and index < len(run.rounds)
+    }
+    if len(requests) < 2:
+        st.caption(_("There are not yet two requests."))
+        return
+    left, right = (
+        column.selectbox(_("Request"), list(requests), index, label_visibility="collapsed", key=f"{key}.side{index}")
+        for index, column in enumerate(st.columns(2))
+    )
+    show(diff_html(requests[left], requests[right], left, right), f"{key}.diff")
+
+
+def _prices(setups: list[Setup], prices: dict[tuple[str, str], Prices]) -> None:
+    st.caption(_("For a million tokens, in any one currency. Discounts for cached input are not counted."))
+    for identity in dict.fromkeys((setup.provider, setup.model) for setup in setups):
+        keys = [f"price.{identity}.{side}" for side in ("in", "out")]
+
+        def keep(identity: tuple[str, str] = identity, keys: list[str] = keys) -> None:
+            sent, received = (st.session_state[key] for key in keys)
+            prices[identity] = (sent, received) if sent or received else None
+
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.text(" ".join(identity), width=240)
+            for key, label, price in zip(
+                keys, (_("Input"), _("Output")), prices.get(identity) or (0.0, 0.0), strict=True
+            ):
+                st.number_input(label, 0.0, value=price, step=0.1, format="%g", width=170, key=key, on_change=keep)

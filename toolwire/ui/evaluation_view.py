@@ -1,0 +1,164 @@
+"""The results of an evaluation: figures, charts, and a table whose cells open their round trips."""
+
+from typing import Any
+
+import streamlit as st
+from markupsafe import Markup
+
+from toolwire.diagnosis.kinds import PARTIES
+from toolwire.evaluation.comparison import LETTERS, column_names
+from toolwire.evaluation.results import CaseResult, Evaluation
+from toolwire.evaluation.statistics import summarise
+from toolwire.export.html import macros
+from toolwire.export.scores import OUTCOMES, score_rows, verdicts
+from toolwire.export.tables import results_csv, results_json
+from toolwire.i18n import _
+from toolwire.ui.markup import literal, show
+from toolwire.ui.run_view import run_view
+from toolwire.ui.widgets import download, switch
+from toolwire.wire.values import dumps
+
+# The parties' colours in view.css, in shades that suit both themes.
+_PARTY_COLOURS = {
+    "request": "#3f7de8",
+    "provider": "#8b5cf6",
+    "model": "#e0479e",
+    "langchain": "#22a35a",
+    "tool": "#00a3b4",
+    "network": "#8a8f98",
+}
+
+
+def tally_view(evaluation: Evaluation) -> None:
+    show(Markup(macros("compare.html").table(column_names(evaluation.setups), score_rows(evaluation))), "tally")
+
+
+def evaluation_view(evaluation: Evaluation) -> None:
+    tally_view(evaluation)
+    if not evaluation.results:
+        return
+    if lines := verdicts(evaluation):
+        st.markdown(literal("\n".join(lines)))
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        view = switch("evaluation.view", {"charts": _("Charts"), "all": _("All cases"), "failed": _("Failed cases")})
+        st.space("stretch")
+        download("CSV", lambda: results_csv(evaluation), "results.csv")
+        download("JSON", lambda: results_json(evaluation), "results.json")
+    if view == "charts":
+        _charts(evaluation)
+    else:
+        _cases(evaluation, view == "failed")
+
+
+def _charts(evaluation: Evaluation) -> None:
+    import altair as alt
+    import pandas as pd
+
+    summaries = {LETTERS[column]: summarise(evaluation, column) for column in range(len(evaluation.setups))}
+    rates = pd.DataFrame(
+        [(letter, s.pass_rate, *s.interval) for letter, s in summaries.items() if s.interval],
+        columns=["column", "rate", "low", "high"],
+    )
+    runs = pd.DataFrame(
+        [
+            (
+                LETTERS[r.column],
+                r.kind,
+                r.party and _(PARTIES[r.party]),
+                r.run.seconds - r.run.load_seconds,
+                r.run.tokens,
+                r.passed,
+            )
+            for r in evaluation.results
+        ],
+        columns=["column", "kind", "party", "seconds", "tokens", "passed"],
+    )
+    by_column, height = alt.Y("column:N", title=None), 70 + 36 * len(summaries)
+    percent: dict[str, Any] = {"scale": alt.Scale(domain=[0, 1]), "axis": alt.Axis(format="%"), "title": None}
+    base = alt.Chart(rates, title=_("Pass rate (95% interval)"), height=height).encode(y=by_column)
+    charts: list[Any] = [
+        base.mark_rule(size=3).encode(x=alt.X("low:Q", **percent), x2="high:Q")
+        + base.mark_point(filled=True, size=160, opacity=1).encode(
+            x="rate:Q", tooltip=[alt.Tooltip("rate:Q", format=".1%")]
+        )
+    ]
+    scored = runs[runs["passed"].notna()]
+    for field, title in (
+        ("seconds", _("Seconds: median, and 5% to 95%")),
+        ("tokens", _("Tokens: median, and 5% to 95%")),
+    ):
+        values = scored.astype({field: float}).groupby("column")[field]
+        spread = pd.DataFrame({"low": values.quantile(0.05), "median": values.median(), "high": values.quantile(0.95)})
+        base = alt.Chart(spread.reset_index(), title=title, height=height).encode(y=by_column)
+        charts.append(
+            base.mark_rule(size=3).encode(x=alt.X("low:Q", title=None), x2="high:Q")
+            + base.mark_point(filled=True, size=160, opacity=1).encode(x="median:Q", tooltip=["median:Q"])
+        )
+    for column, chart in zip(st.columns(3), charts, strict=True):
+        column.altair_chart(chart)
+
+    failures = runs.dropna(subset="kind").groupby(["column", "kind", "party"]).size().reset_index(name="runs")
+    if len(failures):
+        failures["label"] = failures["party"] + ": " + failures["kind"]
+        parties = {_(title): _PARTY_COLOURS[party] for party, title in PARTIES.items()}
+        bars = (
+            alt.Chart(failures, width=720 // len(summaries), height=alt.Step(24))
+            .mark_bar()
+            .encode(
+                x=alt.X("runs:Q", title=None, axis=alt.Axis(tickMinStep=1)),
+                y=alt.Y("label:N", title=None, sort="-x", axis=alt.Axis(labelLimit=320)),
+                color=alt.Color(
+                    "party:N", scale=alt.Scale(domain=list(parties), range=list(parties.values())), legend=None
+                ),
+                column=alt.Column("column:N", title=None),
+                tooltip=["label:N", "runs:Q"],
+            )
+        )
+        st.altair_chart(bars.properties(title=_("Failures by party and kind")), width="content")
+
+
+def _cell(results: list[CaseResult]) -> str:
+    scored = [result.passed for result in results if result.passed is not None]
+    failure = next((result for result in results if not result.passed), None)
+    mark = "" if not results else "?" if not scored else "✓" if all(scored) else "✕"
+    rate = f" {sum(scored)}/{len(scored)}" if len(results) > 1 else ""
+    return f"{mark}{rate} {failure.kind if failure else ''}".strip()
+
+
+def _cases(evaluation: Evaluation, only_failed: bool) -> None:
+    import pandas as pd
+
+    letters = LETTERS[: len(evaluation.setups)]
+    cases: dict[str, list[CaseResult]] = {}
+    for result in evaluation.in_order():
+        cases.setdefault(result.id, []).append(result)
+    shown = [results for results in cases.values() if not (only_failed and all(result.passed for result in results))]
+    table = pd.DataFrame(
+        [
+            (
+                results[0].id,
+                *(_cell([r for r in results if r.column == i]) for i in range(len(letters))),
+                results[0].run.setup.prompt[:200],
+            )
+            for results in shown
+        ],
+        columns=["id", *letters, "prompt"],
+    )
+    key = f"{evaluation.id}.{only_failed}"
+    chosen = st.dataframe(table, hide_index=True, height=280, on_select="rerun", selection_mode="single-cell", key=key)
+    if not chosen.selection.cells:
+        st.caption(_("Click a cell for its round trips."))
+        return
+    row, name = chosen.selection.cells[0]
+    tries = [result for result in shown[row] if name not in tuple(letters) or letters[result.column] == name]
+    if not tries:
+        return
+    result = tries[st.pagination(len(tries), key=f"{key}.{row}.{name}") - 1 if len(tries) > 1 else 0]
+    expected = "; ".join(
+        f"{call.tool}({'…' if call.arguments is None else dumps(call.arguments)})" for call in result.expected
+    )
+    verdict = " · ".join(
+        filter(None, [result.id, letters[result.column], _(OUTCOMES[result.outcome]), result.kind, result.detail])
+    )
+    st.text(f"{verdict}\n{_('Expected: {calls}').format(calls=expected or _('no call'))}")
+    run_view(result.run, "evaluation.run")

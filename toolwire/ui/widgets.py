@@ -1,0 +1,38 @@
+"""Small widgets that several pages use."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from toolwire.i18n import _, language, speaking
+from toolwire.ui.draft import mirror
+
+
+def switch(key: str, options: dict[str, str]) -> str:
+    """One of a few views. The choice outlives a change of page or language."""
+    chosen: dict[str, str] = st.session_state.setdefault("switches", {})
+    if chosen.get(key) not in options:
+        chosen[key] = next(iter(options))
+    st.segmented_control(
+        _("Show"),
+        list(options),
+        format_func=options.__getitem__,
+        required=True,
+        size="small",
+        label_visibility="collapsed",
+        **mirror(key, chosen[key], lambda option: chosen.__setitem__(key, option)),
+    )
+    return chosen[key]
+
+
+def download(label: str, make: Callable[[], str | bytes], file_name: str, key: str | None = None) -> None:
+    """The file is made only when it is asked for, on another thread, so the language is fixed now."""
+    spoken = language()
+
+    def in_this_language() -> str | bytes:
+        with speaking(spoken):
+            return make()
+
+    st.download_button(
+        label, in_this_language, file_name, icon=":material/download:", size="small", on_click="ignore", key=key
+    )
