@@ -20,6 +20,9 @@ def main() -> None:
             page("providers", _("Providers"), "cable"),
             page("probe", _("Probe"), "biotech"),
             page("evaluate", _("Evaluate"), "checklist"),
+            page("toolbox", _("Toolbox"), "handyman"),
+            page("capture", _("Capture"), "wifi_tethering"),
+            page("history", _("History"), "history"),
         ],
     }
     show_page(st.navigation(pages, position="top"))

@@ -32,7 +32,14 @@ def use_lineup(title: str) -> None:
 def start() -> Batch:
     check_lineup(session, "compare")
     setups = [draft.setup.but(prompt=state.compare_prompt) for draft in session.lineups["compare"]]
-    batch = Batch(setups * state.compare_repeats, session.access, session.toolbox(), pace=session.pace, retry=False)
+    batch = Batch(
+        setups * state.compare_repeats,
+        session.access,
+        session.toolbox(),
+        on_progress=session.saver("compare"),
+        pace=session.pace,
+        retry=False,
+    )
     state.comparison = Comparison(setups, batch)
     return batch
 

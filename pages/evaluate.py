@@ -21,7 +21,13 @@ def start() -> Batch:
     check_lineup(session, "evaluate")
     setups = [draft.setup for draft in session.lineups["evaluate"]]
     state.evaluation, batch = start_suite(
-        checked_suite(), setups, session.access, session.toolbox(), state.repeats, state.concurrency
+        checked_suite(),
+        setups,
+        session.access,
+        session.toolbox(),
+        state.repeats,
+        state.concurrency,
+        session.history.save_result,
     )
     state.evaluation_batch = batch
     return batch

@@ -16,6 +16,7 @@ from toolwire.ui.example_picker import example_picker
 from toolwire.ui.exports import script_of
 from toolwire.ui.markup import literal, show, show_refusal
 from toolwire.ui.run_view import job_view, run_view
+from toolwire.ui.saved_setups import brought_along, open_link, saved_setups
 from toolwire.ui.session import current
 
 if TYPE_CHECKING:
@@ -47,8 +48,10 @@ def apply_fix(run: Run, fix: Fix) -> None:
     start(setup, earlier, (fix.label, run) if fix.changes else None)
 
 
+open_link(session)
 with st.container(gap="xsmall"):
     example_picker(session)
+    brought_along(session)
 
 latest = session.conversation[-1] if session.conversation else None
 with st.container(horizontal=True, vertical_alignment="center", key="prompt"):
@@ -117,3 +120,4 @@ if good and latest and latest.run.status not in ("running", "paused"):
 # Last, because the list of tools waits for LangChain to load.
 with st.sidebar, st.container(gap="xsmall"):
     setup_controls(session, draft)
+    saved_setups(session)

@@ -25,7 +25,10 @@ session, state = current(), st.session_state
 def start() -> Batch:
     check_lineup(session, "probe")
     started = state.probe = Probe(
-        [draft.setup for draft in session.lineups["probe"]], session.access, session.toolbox()
+        [draft.setup for draft in session.lineups["probe"]],
+        session.access,
+        session.toolbox(),
+        on_progress=session.saver("probe"),
     )
     state.probe_cell = None
     return started.batch

@@ -16,6 +16,7 @@ Status = Literal["running", "answered", "failed", "stopped", "paused", "round_li
 Party = Literal["request", "provider", "model", "langchain", "tool", "network"]
 Severity = Literal["error", "warning", "note"]
 Outcome = Literal["running", "returned", "raised", "timed_out", "rejected", "stopped", "given", "skipped"]
+Origin = Literal["run", "capture", "import"]
 Action = Literal["run", "give", "fail", "skip"]
 
 
@@ -189,7 +190,7 @@ class Run(BaseModel):
     started: datetime = Field(default_factory=lambda: datetime.now(UTC))
     setup: Setup
     simulated: bool = False
-    origin: Literal["run", "capture", "import"] = "run"  # for the last two, LangChain's reading is a replay
+    origin: Origin = "run"  # for any but "run", LangChain's reading is a replay
     versions: dict[str, str] = {}
     definitions: list[Json] = []  # the tools or the schema as bound, before a client could strip them
     status: Status = "running"

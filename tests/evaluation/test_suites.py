@@ -68,6 +68,7 @@ BOOKING = {"guest": {"name": "Ada"}, "seating": "bar"}
         ([expect("add")], calls(("add", "{}"), ("add", "{}")), "wrong-count"),
         ([expect("add")], Reply(text="3"), "no-call"),
         ([], Reply(text="Hello"), None),
+        ([expect("add")], Reply(), "no-call"),
         ([], calls(("add", "{}")), "unwanted-call"),
         ([], calls(("add", "a=1")), "arguments-not-json"),
         ([expect("add", {"a": 1, "b": 2})], calls(("add", '{"a": 1, "b": 2')), "arguments-truncated"),

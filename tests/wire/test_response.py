@@ -101,3 +101,16 @@ def test_errors_come_in_many_shapes(body):
 
 def test_nesting_beyond_reason_is_no_crash():
     assert read_response(200, "[" * 100_000).error
+
+
+def test_responses_calls_that_share_an_index():
+    def call(id, arguments):
+        item = {"type": "function_call", "call_id": id, "name": "f"}
+        steps = [
+            {"type": "response.output_item.added", "item": item},
+            {"type": "response.function_call_arguments.delta", "delta": arguments},
+        ]
+        return [step | {"output_index": 0} for step in steps]
+
+    wire = read_response(200, b"".join(sse(*call("a", '{"x":1}'), *call("b", "{}")).pieces).decode())
+    assert [(call.id, call.arguments) for call in wire.calls] == [("a", '{"x":1}'), ("b", "{}")]

@@ -6,12 +6,13 @@ import sys
 import click
 
 from toolwire.cli.evaluate import evaluate, probe
+from toolwire.cli.inspect import inspect
 from toolwire.cli.run import run
 from toolwire.cli.serve import serve
 
 _COMMANDS = click.Group(
     "toolwire",
-    commands=[run, evaluate, probe],
+    commands=[run, inspect, evaluate, probe],
     help="See what LangChain tool calling really sends and receives.\n\n"
     "Without a command, opens the web app; Streamlit's flags, such as --server.port 8600, are passed on.",
     context_settings={"help_option_names": ["-h", "--help"]},

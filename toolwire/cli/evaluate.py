@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from toolwire.cli.options import json_option, read_setup, reserve_stdout, setup_options, usage_errors
+from toolwire.cli.options import json_option, open_history, read_setup, reserve_stdout, setup_options, usage_errors
 
 if TYPE_CHECKING:
     from toolwire.evaluation.batch import Batch
@@ -70,7 +70,9 @@ def evaluate(
         click.echo(
             f"{len(cases.cases)} cases, {fewest if fewest == most else f'{fewest} to {most}'} requests", err=True
         )
-        evaluation, batch = start_suite(cases, [setup], access, toolbox, repeat, concurrency)
+        evaluation, batch = start_suite(
+            cases, [setup], access, toolbox, repeat, concurrency, open_history().save_result
+        )
     whole = _follow(batch)
     if csv_path:
         csv_path.write(results_csv(evaluation))
@@ -106,7 +108,8 @@ def probe(concurrency: int | None, as_json: bool, **options: Any) -> None:
     with usage_errors():
         setup, access, toolbox = read_setup(options)
         click.echo(f"At most {most_requests([setup])} requests", err=True)
-        started = Probe([setup], access, toolbox, concurrency)
+        history = open_history()
+        started = Probe([setup], access, toolbox, concurrency, lambda run: history.save_run(run, "probe"))
     whole = _follow(started.batch)
     cells = [started.cell(0, check) for check in CHECKS]
     if as_json:

@@ -14,6 +14,7 @@ import click
 from toolwire.policy import MAX_ROUNDS, UsageError
 
 if TYPE_CHECKING:
+    from toolwire.history import History
     from toolwire.providers.access import Access
     from toolwire.record import Setup
     from toolwire.toolbox.catalog import Toolbox
@@ -131,3 +132,18 @@ def _secrets() -> dict[str, str]:
         except ValueError as error:
             raise UsageError(f"{path}: {error}") from None
     return {name: value for name, value in secrets.items() if isinstance(value, str)}
+
+
+def open_history() -> History:
+    """Says at the end of the command if anything could not be saved."""
+    from toolwire.history import History
+
+    history = History()
+
+    def report() -> None:
+        history.flush()
+        if history.problem:
+            click.echo(f"Not saved. {history.problem}", err=True)
+
+    click.get_current_context().call_on_close(report)
+    return history

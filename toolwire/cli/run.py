@@ -1,11 +1,15 @@
 """`toolwire run`."""
 
 import sys
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from toolwire.cli.options import json_option, read_setup, reserve_stdout, setup_options, usage_errors
+from toolwire.cli.options import json_option, open_history, read_setup, reserve_stdout, setup_options, usage_errors
+
+if TYPE_CHECKING:
+    from toolwire.record import Run
 
 
 @click.command()
@@ -18,8 +22,16 @@ def run(as_json: bool, **options: Any) -> None:
     from toolwire.cli.terminal import RunPrinter
 
     printer, stdout = RunPrinter(), reserve_stdout() if as_json else None
+    history = open_history()
+
+    def progress(run: "Run") -> None:
+        history.save_run(run, "terminal")
+        if not as_json:
+            with suppress(OSError):  # a closed pipe must not spoil the run
+                printer.progress(run)
+
     with usage_errors():
-        job = engine.start(*read_setup(options), on_progress=(lambda _run: None) if as_json else printer.progress)
+        job = engine.start(*read_setup(options), on_progress=progress)
     try:
         job.result()
     except KeyboardInterrupt:

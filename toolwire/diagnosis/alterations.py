@@ -36,7 +36,7 @@ def crashed_parser(trip: Trip) -> Iterator[Finding]:
 
 def unsent_settings(trip: Trip) -> Iterator[Finding]:
     setup, asked = trip.run.setup, trip.asked
-    if not trip.first or trip.run.origin != "run":
+    if not trip.first:
         return
     sent = asked.body | mapping(asked.body.get("options"))
     as_tool = bool(setup.tools) or (bool(setup.output_schema) and setup.method == "function_calling")
@@ -69,7 +69,7 @@ def unsent_settings(trip: Trip) -> Iterator[Finding]:
 
 
 def stripped_schemas(trip: Trip) -> Iterator[Finding]:
-    if not trip.first:
+    if not trip.first or len(trip.run.definitions) != len(trip.asked.tools):
         return
     for bound, sent in zip(trip.run.definitions, trip.asked.tools, strict=False):
         if lost := lost_keywords(bound, sent):

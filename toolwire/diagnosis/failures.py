@@ -47,7 +47,11 @@ def no_reply(trip: Trip) -> Iterator[Finding]:
     if not wire.complete and not round.stopped:
         case = "unfinished" if has_output or wire.reasoning else "empty"
     elif wire.complete and not has_output and wire.finish_reason not in ("length", "content_filter"):
-        case = "empty"
+        case = (
+            "swallowed"
+            if wire.usage and wire.usage.output_tokens > 2 and not wire.reasoning and not wire.usage.reasoning_tokens
+            else "empty"
+        )
     else:
         return
     yield trip.finding("provider-error", evidence={"response.body": round.response.body[-400:]}, case=case)
@@ -65,7 +69,12 @@ def refused(trip: Trip) -> Iterator[Finding]:
         code = "arguments-truncated"
     if code == "tool-choice-unsupported" and trip.asked.forces_call and _known_conflict(trip):
         code = "forced-choice-while-thinking"
-    if code == "auth-failed" and not trip.run.simulated and "authorization" not in trip.round.request.headers:
+    if (
+        code == "auth-failed"
+        and not trip.run.simulated
+        and trip.round.request.headers
+        and "authorization" not in trip.round.request.headers
+    ):
         case = "no-key"
     if code == "model-not-found" and trip.asked.protocol == "ollama":
         case = "ollama"

@@ -166,6 +166,10 @@ KINDS = {
                 N_("Try again, and check that the address is that of the API."),
             ),
             "empty": (N_("The reply is empty: no text and no call."), None),
+            "swallowed": (
+                N_("The model wrote something, but the server passed on no text and no call."),
+                N_("Its tool parser probably threw out a call that it could not match. Try another model or template."),
+            ),
             "unfinished": (N_("The reply stopped before it was finished. None of its calls was run."), None),
             "too_large": (N_("The response passed the size limit, so Toolwire stopped reading it."), None),
         },

@@ -38,7 +38,11 @@ class Trip:
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        offered = self.asked.tools if self.nested or not self.run.definitions else self.run.definitions
+        offered = (
+            self.asked.tools
+            if self.nested or self.run.origin != "run" or not self.run.definitions
+            else self.run.definitions
+        )
         return judge_calls(self.round.wire, offered)
 
     def finding(

@@ -3,12 +3,13 @@
 from toolwire.i18n import _
 from toolwire.policy import UsageError
 from toolwire.record import Setup
-from toolwire.toolbox.catalog import Entry, Toolbox
+from toolwire.toolbox.catalog import Toolbox
+from toolwire.toolbox.entries import Entry
 
 
 def offered_entries(setup: Setup, toolbox: Toolbox) -> list[Entry]:
     """The tools, or the one schema."""
-    if not setup.prompt.strip():
+    if not setup.prompt.strip() and not (setup.history and setup.history[-1].role == "tool"):
         raise UsageError(_("Type a prompt first."))
     if setup.tools and setup.output_schema:
         raise UsageError(_("Choose either tools or a schema, not both."))

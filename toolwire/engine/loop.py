@@ -20,7 +20,7 @@ from toolwire.engine.line import Line
 from toolwire.engine.messages import describe_error, plain, reading_of, to_langchain
 from toolwire.engine.tools import PendingCall, answer_calls, pending_calls
 from toolwire.providers.access import Access
-from toolwire.providers.recipe import full_prompt
+from toolwire.providers.recipe import opening_messages
 from toolwire.record import Call, Decision, LangChainReading, Message, Reply, Round, Run, Setup, Status
 from toolwire.toolbox.catalog import Toolbox
 from toolwire.wire.tap import Tap
@@ -59,7 +59,7 @@ class ToolLoop:
             simulated=self._line.dialect is not None,
             versions=library_versions(),
             definitions=definitions,
-            messages=[*setup.history, Message(role="user", content=full_prompt(setup, definitions))],
+            messages=opening_messages(setup, definitions),
         )
 
     def _report(self) -> None:

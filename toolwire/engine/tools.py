@@ -13,7 +13,7 @@ from toolwire.engine.line import Line
 from toolwire.engine.messages import NestedReadings, describe_error
 from toolwire.policy import MAX_CALLS_PER_REPLY
 from toolwire.record import Action, Call, Decision, Result, Setup, Wire
-from toolwire.toolbox.catalog import Entry
+from toolwire.toolbox.entries import Entry
 from toolwire.toolbox.execution import run_tool
 from toolwire.wire.validity import acceptable_name
 from toolwire.wire.values import dumps
@@ -37,12 +37,12 @@ class PendingCall:
 
     @property
     def needs_a_person(self) -> bool:
-        return self.entry is not None and not self.entry.runnable
+        return self.entry is not None and (self.entry.asks_first or not self.entry.runnable)
 
     @property
     def actions(self) -> list[Action]:
         """What a person may do with it. To run a bad call is to send its error."""
-        return ["give", "fail", "skip"] if self.needs_a_person else ["run", "give", "fail", "skip"]
+        return ["give", "fail", "skip"] if self.entry and not self.entry.runnable else ["run", "give", "fail", "skip"]
 
 
 def pending_calls(wire: Wire, entries: list[Entry], round_number: int) -> list[PendingCall]:
@@ -102,8 +102,13 @@ async def _run(entry: Entry, pending: PendingCall, line: Line, setup: Setup) -> 
                 model, _tap = await stack.enter_async_context(line.open(result.rounds))
                 tool, timeout = entry.make(model), timeout + setup.timeout
                 callbacks.append(NestedReadings(result.rounds, line.masker))
-            assert tool is not None
-            outcome, content = await run_tool(tool, call, timeout, callbacks)
+            async with asyncio.timeout(timeout):
+                if entry.run:
+                    outcome, content = await entry.run(call)
+                elif tool:
+                    outcome, content = await run_tool(tool, call, callbacks)
+    except TimeoutError:
+        outcome, content = "timed_out", f"Error: the tool gave no result within {timeout:g} seconds."
     except asyncio.CancelledError:
         result.outcome = "stopped"
         raise

@@ -38,7 +38,7 @@ def local_server(setup: Setup, access: Access) -> str | None:
     if setup.provider == "simulator":
         return None
     preset = preset_of(setup)
-    address = urlsplit(access.endpoint(preset, setup.base_url).base_url)
+    address = urlsplit(access.base_url(preset, setup.base_url))
     if is_loopback(address.hostname or ""):
         return f"localhost:{address.port}"
     return None if preset.hosted or preset.name == "custom" else address.netloc
@@ -54,6 +54,7 @@ class Batch:
         toolbox: Toolbox,
         concurrency: int | None = None,
         on_done: Callable[[int, Slot], None] = lambda _index, _slot: None,
+        on_progress: Callable[[Run], None] = lambda _run: None,
         pace: float = 0,
         retry: bool = True,
     ) -> None:
@@ -61,9 +62,7 @@ class Batch:
             raise UsageError(_("That is more than the limit of {n:,} runs at a time.").format(n=MAX_BATCH_RUNS))
         self.slots = [Slot(setup) for setup in setups]
         self.finished = 0
-        self._make_loop: Callable[[Setup], ToolLoop] = lambda setup: ToolLoop(
-            setup, access, toolbox, lambda _run: None, pace
-        )
+        self._make_loop: Callable[[Setup], ToolLoop] = lambda setup: ToolLoop(setup, access, toolbox, on_progress, pace)
         self._on_done, self._retry = on_done, retry
         self._stopping, self._ended = False, threading.Event()
         self._resume_at: dict[str, float] = {}

@@ -90,7 +90,13 @@ def _against_thinking(thinking: str) -> list[Check]:
         )
 
     return [
-        check("thinking", _SUM, lambda run: _thought(run) == (thinking == "on"), None, None),
+        check(
+            "thinking",
+            {"prompt": "Is 391 a prime number? Answer in one word."},
+            lambda run: _thought(run) == (thinking == "on"),
+            None,
+            None,
+        ),
         choice("auto", "auto", _SUM, lambda run: bool(_names(run))),
         choice("none", "none", _SUM, lambda run: not _names(run)),
         choice("required", "required", _NO_NEED, lambda run: bool(_names(run))),
@@ -163,7 +169,7 @@ class Cell:
 
 
 def _judge(check: Check, run: Run, control: Run | None) -> Support:
-    if any(finding.code in _NOT_ABOUT_THE_FEATURE for finding in run.findings):
+    if run.rounds and not run.rounds[-1].replied and any(f.code in _NOT_ABOUT_THE_FEATURE for f in run.findings):
         return "unknown"
     if not run.rounds or not run.rounds[0].replied:
         return "wrong" if any(finding.party == "model" for finding in run.findings) else "refused"
@@ -205,10 +211,17 @@ def most_requests(bases: list[Setup]) -> int:
 
 
 class Probe:
-    def __init__(self, bases: list[Setup], access: Access, toolbox: Toolbox, concurrency: int | None = None) -> None:
+    def __init__(
+        self,
+        bases: list[Setup],
+        access: Access,
+        toolbox: Toolbox,
+        concurrency: int | None = None,
+        on_progress: Callable[[Run], None] = lambda _run: None,
+    ) -> None:
         self.setups = bases
         planned, self._places = _plan(bases)
-        self.batch = Batch(planned, access, toolbox, concurrency)
+        self.batch = Batch(planned, access, toolbox, concurrency, on_progress=on_progress)
 
     def cell(self, column: int, check: Check) -> Cell:
         own, other = (None if place is None else self.batch.slots[place] for place in self._places[column, check.id])

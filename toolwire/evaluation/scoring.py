@@ -30,7 +30,7 @@ class Score(BaseModel):
 
 def score(case: Case, run: Run) -> Score:
     errors = [finding for finding in run.findings if finding.severity == "error"]
-    if not run.rounds or not run.rounds[-1].replied or any(f.code in _NO_VERDICT for f in errors):
+    if not run.rounds or not run.rounds[-1].replied:
         cause = next((f for f in errors if f.round in (None, len(run.rounds))), errors[0] if errors else None)
         if cause is None:
             return Score(outcome="outage", kind="provider-error", party="provider")

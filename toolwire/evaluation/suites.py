@@ -22,7 +22,7 @@ def request_range(suite: Suite, setups: list[Setup], repeats: int) -> tuple[int,
 
 
 def _case_setup(base: Setup, case: Case, toolbox: Toolbox) -> Setup:
-    every_tool = [name for name, entry in toolbox.entries.items() if entry.runnable]
+    every_tool = [name for name, entry in toolbox.entries.items() if entry.runnable and not entry.asks_first]
     tools = case.tools if case.bfcl else case.tools or base.tools or every_tool
     offered = {tool if isinstance(tool, str) else tool.get("name") for tool in tools}
     if not case.bfcl and (missing := [call.tool for call in case.calls if call.tool not in offered]):

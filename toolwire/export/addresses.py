@@ -1,12 +1,10 @@
 """Where exported code should send its requests: a simulated run's go to the provider that it imitates."""
 
-import re
 from urllib.parse import urlsplit
 
 from toolwire.providers.recipe import preset_of
 from toolwire.record import Request, Run
-
-_ENDPOINT = re.compile(r"/(chat/completions|api/chat|responses)(\?.*)?$")
+from toolwire.wire.request import ENDPOINT
 
 
 def real_url(run: Run, request: Request) -> str:
@@ -18,4 +16,4 @@ def real_url(run: Run, request: Request) -> str:
 def real_base_url(run: Run) -> str:
     if not run.rounds:
         return run.setup.base_url or preset_of(run.setup).base_url
-    return _ENDPOINT.sub("", real_url(run, run.rounds[0].request))
+    return ENDPOINT.sub("", real_url(run, run.rounds[0].request))

@@ -9,9 +9,10 @@ from toolwire.export.addresses import real_base_url
 from toolwire.export.python_source import Code, Module, call, literal
 from toolwire.providers import reasoning
 from toolwire.providers.models import WITH_REASONING
-from toolwire.providers.recipe import full_prompt, make_recipe
+from toolwire.providers.recipe import make_recipe, opening_messages
 from toolwire.record import Message, Run
-from toolwire.toolbox.catalog import Entry, Toolbox
+from toolwire.toolbox.catalog import Toolbox
+from toolwire.toolbox.entries import Entry
 from toolwire.toolbox.execution import only_async
 
 _DEFAULT_ADDRESSES = ("https://api.deepseek.com/v1", "https://api.openai.com/v1", "http://127.0.0.1:11434")
@@ -86,8 +87,7 @@ class _Script:
     def _messages(self) -> list[Code]:
         setup = self.setup
         system = [Message(role="system", content=setup.system)] if setup.system else []
-        question = Message(role="user", content=full_prompt(setup, self.run.definitions))
-        return [self._message(message) for message in (*system, *setup.history, question)]
+        return [self._message(message) for message in (*system, *opening_messages(setup, self.run.definitions))]
 
     def _message(self, message: Message) -> Code:
         name = {"system": "SystemMessage", "user": "HumanMessage", "assistant": "AIMessage", "tool": "ToolMessage"}
@@ -121,12 +121,14 @@ class _Script:
 
     def _tool(self, entry: Entry) -> Any:
         symbol = self.symbols.get(entry.name)
-        return entry.definition if symbol is None else Code(f"{symbol}({self.model})") if entry.make else symbol
+        if symbol is None or entry.stands_in:
+            return entry.definition
+        return Code(f"{symbol}({self.model})") if entry.make else symbol
 
     def _run_call(self, by_name: str, made: str) -> list[str]:
         tool = f'{by_name}[{made}["name"]]'
         running = f"{tool}.invoke({made})"
-        if any(only_async(entry.tool) for entry in self.entries):
+        if any(only_async(e.tool) or (e.run and not e.stands_in and "async def" in e.source) for e in self.entries):
             running = f"{self.module.need('asyncio')}.run({tool}.ainvoke({made}))"
         if not any(result.content.startswith("[") for round in self.run.rounds for result in round.results):
             return [f"{self.messages}.append({running})"]
@@ -150,8 +152,11 @@ class _Script:
             comment = "# These tools have no code here. Answer each call with a ToolMessage and ask again."
             return [*steps, f"{self._ask(bound)}\n{comment}\nprint({reply}.tool_calls or {reply}.text)"]
         by_name, made = fresh("tools_by_name"), fresh("call")
-        mixed = ' if hasattr(t, "invoke")' * (not all(entry.symbol and entry.runnable for entry in self.entries))
-        steps[0] += f"\n{by_name} = {{t.name: t for t in {tools}{mixed}}}"
+        runners = [
+            self.symbols[e.name] if e.stands_in else self._tool(e) for e in self.entries if e.symbol and e.runnable
+        ]
+        listed = tools if runners == [self._tool(entry) for entry in self.entries] else literal(runners)
+        steps[0] += f"\n{by_name} = {{t.name: t for t in {listed}}}"
         body = [
             self._ask(bound),
             f"{self.messages}.append({reply})",

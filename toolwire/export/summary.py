@@ -42,10 +42,14 @@ def outcome(run: Run) -> str:
     if run.status == "answered":
         return run.parsed_repr or run.answer or ""
     if run.status == "round_limit":
-        results = "; ".join(f"{result.name} → {result.content}" for result in run.rounds[-1].results)
+        results = "; ".join(
+            f"{result.name} → {result.content}" for round in run.rounds[-1:] for result in round.results
+        )
         return _("No further request was allowed, so the run ends with the tools' results: {results}").format(
             results=results
         )
+    if run.status == "paused" and run.origin == "capture":
+        return _("The model asks for calls. The program has sent no results yet.")
     if run.status == "paused":
         waits = {
             "reply": _("The request is waiting for your reply."),
@@ -53,7 +57,7 @@ def outcome(run: Run) -> str:
         }
         return waits.get(run.waiting_for or "", _("The model asks for calls. No tool has run."))
     if run.status == "stopped":
-        return _("You stopped the run. What had arrived is kept.")
+        return _("The run was stopped. What had arrived is kept.")
     if run.status == "running":
         busy = run.rounds and run.rounds[-1].results
         return _("Running the tools…") if busy else _("Waiting for the model…")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterable
 from dataclasses import asdict
 
 import pydantic_core
@@ -9,7 +10,7 @@ import pydantic_core
 from toolwire.evaluation.probe import CHECKS, Probe
 from toolwire.evaluation.results import Evaluation
 from toolwire.evaluation.statistics import summarise
-from toolwire.record import Json
+from toolwire.record import Json, Run
 from toolwire.wire.values import dumps
 
 
@@ -67,3 +68,7 @@ def probe_json(probe: Probe) -> str:
         for column in range(len(probe.setups))
     ]
     return pydantic_core.to_json({"format": 1, "setups": probe.setups, "results": cells}, indent=2).decode()
+
+
+def runs_json(runs: Iterable[Run]) -> str:
+    return pydantic_core.to_json(list(runs), indent=2).decode()

@@ -58,10 +58,13 @@ class Access:
     def trusts(self, preset: Preset, base_url: str) -> bool:
         return base_url in ("", self.address(preset), self.typed_addresses.get(preset.name))
 
-    def endpoint(self, preset: Preset, base_url: str = "") -> Endpoint:
+    def base_url(self, preset: Preset, base_url: str = "") -> str:
         if preset not in self.presets() or (self.shared and base_url):
             raise UsageError(_("This app is shared, so it reaches only the preset providers, at their own addresses."))
-        address = _checked_address(base_url or self.address(preset), preset)
+        return _checked_address(base_url or self.address(preset), preset)
+
+    def endpoint(self, preset: Preset, base_url: str = "") -> Endpoint:
+        address = self.base_url(preset, base_url)
         key = self.key(preset) if self.trusts(preset, base_url) else None
         if key and not (key.value.isascii() and key.value.isprintable()):
             message = _("The key from {source} has a character that no key has. Copy it again.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from toolwire.i18n import _
 from toolwire.policy import UsageError
 from toolwire.providers.presets import PRESETS, SIMULATOR, Preset, find_preset
-from toolwire.record import Json, Setup
+from toolwire.record import Json, Message, Setup
 from toolwire.simulator import DIALECTS, Dialect
 from toolwire.wire.request import thinking_switch
 from toolwire.wire.values import dumps, mapping
@@ -141,8 +141,10 @@ def _binding(setup: Setup, preset: Preset) -> Json:
     return {key: value for key, value in binding.items() if value is not None}
 
 
-def full_prompt(setup: Setup, definitions: list[Json]) -> str:
-    """JSON mode sends no schema, and providers refuse it unless the prompt mentions JSON. So the prompt says both."""
-    if not (setup.output_schema and setup.method == "json_mode"):
-        return setup.prompt
-    return f"{setup.prompt}\n\nReply with JSON that matches this schema: {dumps(definitions[0].get('parameters', {}))}"
+def opening_messages(setup: Setup, definitions: list[Json]) -> list[Message]:
+    """A set-up without a prompt goes on from the tool results in its history."""
+    prompt = setup.prompt
+    if setup.output_schema and setup.method == "json_mode":
+        # JSON mode sends no schema, and providers refuse it unless the prompt mentions JSON.
+        prompt += f"\n\nReply with JSON that matches this schema: {dumps(definitions[0].get('parameters', {}))}"
+    return [*setup.history, *([Message(role="user", content=prompt)] if prompt.strip() else [])]

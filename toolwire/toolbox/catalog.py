@@ -1,60 +1,21 @@
 """The tools and schemas on offer: those in the tools folders, and any that a run brings along."""
 
-import copy
-import inspect
-import sys
 import threading
 import traceback
-import types
-import warnings
-import zlib
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
-from typing import Any
-
-from langchain_core.language_models import BaseChatModel, FakeListChatModel
-from langchain_core.tools import BaseTool
-from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import BaseModel
 
 from toolwire.folders import APP, data_folder
 from toolwire.i18n import _
 from toolwire.policy import UsageError
 from toolwire.record import Json
 from toolwire.toolbox.definitions import parse_definitions
+from toolwire.toolbox.entries import Entry, entries_in, run_source
+from toolwire.toolbox.saved import saved_items
 
 _loading = threading.Lock()
-warnings.filterwarnings("ignore", message="This API is in beta")  # as_tool says so each time that it is used
-
-
-@dataclass(frozen=True)
-class Entry:
-    definition: Json  # name, description, parameters
-    tool: BaseTool | None = None
-    make: Callable[[BaseChatModel], BaseTool] | None = None  # for a tool that uses the run's model
-    schema: type[BaseModel] | None = None
-    source: str = ""  # the Python that defines it
-    symbol: str = ""  # its name there
-
-    @property
-    def name(self) -> str:
-        return str(self.definition["name"])
-
-    @property
-    def runnable(self) -> bool:
-        return self.tool is not None or self.make is not None
-
-    def bindable(self) -> Any:
-        """What LangChain is handed. A definition is copied, because strict mode edits it in place."""
-        return self.schema or copy.deepcopy(self.definition)
-
-    def as_output_schema(self) -> type[BaseModel] | Json:
-        """For with_structured_output, where a plain JSON Schema is the one form that every method takes."""
-        described = {"description": self.definition["description"]} if "description" in self.definition else {}
-        return self.schema or {**copy.deepcopy(self.definition["parameters"]), "title": self.name, **described}
 
 
 @dataclass
@@ -84,6 +45,10 @@ def open_toolbox(shared: bool = False) -> Toolbox:
                     toolbox.add(load_file(path))
                 except UsageError as error:
                     toolbox.problems.append(str(error))
+    if not shared:
+        items, problems = saved_items()
+        toolbox.add([entry for item in items for entry in item.entries()])
+        toolbox.problems += problems
     return toolbox
 
 
@@ -112,34 +77,3 @@ def _load(path: Path, _version: tuple[int, int]) -> list[Entry] | str:
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         return f"{path.name}{f':{lines[-1]}' if lines else ''}: {type(error).__name__}: {error}"
-
-
-def run_source(source: str, file_name: str) -> Json:
-    module = types.ModuleType(f"toolwire_tools_{zlib.crc32(file_name.encode(errors='replace')):x}")
-    module.__file__ = file_name
-    sys.modules[module.__name__] = module  # Pydantic looks forward references up there
-    exec(compile(source, file_name, "exec"), vars(module))
-    return vars(module)
-
-
-def _makes_a_tool(value: Any) -> bool:
-    if not inspect.isfunction(value):
-        return False
-    signature = inspect.signature(value)
-    return list(signature.parameters) == ["model"] and "Tool" in str(signature.return_annotation)
-
-
-def entries_in(namespace: Json, source: str) -> Iterator[Entry]:
-    def defined(value: Any) -> Json:
-        return dict(convert_to_openai_tool(value)["function"])
-
-    for symbol, value in list(namespace.items()):
-        if symbol.startswith("_"):
-            continue
-        own = getattr(value, "__module__", None) == namespace["__name__"]
-        if isinstance(value, BaseTool):
-            yield Entry(defined(value), tool=value, source=source, symbol=symbol)
-        elif own and inspect.isclass(value) and issubclass(value, BaseModel) and not issubclass(value, BaseTool):
-            yield Entry(defined(value), schema=value, source=source, symbol=symbol)
-        elif own and _makes_a_tool(value):
-            yield Entry(defined(value(FakeListChatModel(responses=[""]))), make=value, source=source, symbol=symbol)

@@ -7,7 +7,8 @@ import jsonschema
 
 from toolwire.i18n import _
 from toolwire.policy import MAX_INPUT_CHARACTERS, MAX_NESTING, MAX_TOOLS, UsageError, too_deep
-from toolwire.record import Json
+from toolwire.providers.presets import find_preset
+from toolwire.record import Json, Setup
 from toolwire.wire.values import mapping, storable
 
 _SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema", "schema")
@@ -78,3 +79,11 @@ def definition_of(item: Any) -> Json:
         raise UsageError(f"{error.json_path.replace('$', 'parameters', 1)}: {error.message}") from None
     optional = {key: item[key] for key in ("description", "strict") if item.get(key) is not None}
     return {"name": name, **optional, "parameters": schema}
+
+
+def checked_setup(setup: Setup) -> Setup:
+    """One from outside gets the checks that the controls would have made."""
+    find_preset(setup.provider)
+    tools = [tool if isinstance(tool, str) else definition_of(tool) for tool in setup.tools]
+    schema = definition_of(setup.output_schema) if isinstance(setup.output_schema, dict) else setup.output_schema
+    return setup.but(tools=tools, output_schema=schema)

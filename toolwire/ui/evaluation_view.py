@@ -77,7 +77,7 @@ def _charts(evaluation: Evaluation) -> None:
     percent: dict[str, Any] = {"scale": alt.Scale(domain=[0, 1]), "axis": alt.Axis(format="%"), "title": None}
     base = alt.Chart(rates, title=_("Pass rate (95% interval)"), height=height).encode(y=by_column)
     charts: list[Any] = [
-        base.mark_rule(size=3).encode(x=alt.X("low:Q", **percent), x2="high:Q")
+        base.mark_rule(size=3, color=_PARTY_COLOURS["network"]).encode(x=alt.X("low:Q", **percent), x2="high:Q")
         + base.mark_point(filled=True, size=160, opacity=1).encode(
             x="rate:Q", tooltip=[alt.Tooltip("rate:Q", format=".1%")]
         )
@@ -91,7 +91,7 @@ def _charts(evaluation: Evaluation) -> None:
         spread = pd.DataFrame({"low": values.quantile(0.05), "median": values.median(), "high": values.quantile(0.95)})
         base = alt.Chart(spread.reset_index(), title=title, height=height).encode(y=by_column)
         charts.append(
-            base.mark_rule(size=3).encode(x=alt.X("low:Q", title=None), x2="high:Q")
+            base.mark_rule(size=3, color=_PARTY_COLOURS["network"]).encode(x=alt.X("low:Q", title=None), x2="high:Q")
             + base.mark_point(filled=True, size=160, opacity=1).encode(x="median:Q", tooltip=["median:Q"])
         )
     for column, chart in zip(st.columns(3), charts, strict=True):

@@ -18,12 +18,6 @@ def load_example(session: Session, name: str, variation: Variation | None = None
     session.clear_conversation()
 
 
-def load_fault(session: Session, code: str) -> None:
-    session.example = None
-    session.draft.load(broken_setup(code))
-    session.clear_conversation()
-
-
 def example_picker(session: Session) -> None:
     draft, names = session.draft, list(EXAMPLES)
     example = EXAMPLES.get(session.example or "")
@@ -56,7 +50,7 @@ def example_picker(session: Session) -> None:
             type="tertiary",
             help=_("Have the simulator fail in one of the ways that real providers, models and LangChain do."),
             key="break_it",
-            on_click=lambda: load_fault(session, st.session_state.break_it),
+            on_click=lambda: session.load(broken_setup(st.session_state.break_it)),
         )
     if fault := FAULTS.get(draft.setup.fault or ""):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):

@@ -8,6 +8,7 @@ from toolwire.examples import EXAMPLES
 from toolwire.i18n import LANGUAGES, Language, _, language
 from toolwire.ui import host
 from toolwire.ui.draft import mirror
+from toolwire.ui.markup import literal
 from toolwire.ui.session import current
 
 _DRAWN_BEFORE_LANGCHAIN = ("", "providers")
@@ -21,6 +22,8 @@ def show_page(page: st.Page) -> None:
     st.html(Path(__file__).with_name("app.css"))
     if page.url_path not in _DRAWN_BEFORE_LANGCHAIN:
         host.engine_loaded().result()
+    if problem := current().history.problem:
+        st.warning(literal(f"{_('Runs are not being saved.')} {problem}"))
     page.run()
     with st.container(key="corner", width="content"):
         st.segmented_control(

@@ -5,16 +5,21 @@ import time
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
 
 from toolwire import background
+from toolwire.history import History
 from toolwire.policy import UsageError, is_shared
 from toolwire.providers.access import Access
 from toolwire.providers.discovery import list_models
 from toolwire.providers.presets import PRESETS
 from toolwire.record import Setup
+
+if TYPE_CHECKING:
+    from toolwire.capture.proxy import Capture
 
 _LOOK_AGAIN_SECONDS = 5
 _ollama_models: list[str] = []
@@ -48,6 +53,15 @@ def engine_loaded() -> Future[None]:
             engine.start(Setup(model=model, prompt="1 + 1", tools=["add"])).result()
 
     return background.in_thread(load)
+
+
+@cache
+def capture() -> "Capture":
+    engine_loaded().result()
+    from toolwire.capture.proxy import Capture
+
+    history = History()
+    return Capture(Access(shared(), secrets=secrets()), lambda run: history.save_run(run, "capture"))
 
 
 def local_ollama(patience: float = 0) -> list[str]:

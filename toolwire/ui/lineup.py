@@ -7,7 +7,6 @@ import streamlit as st
 from toolwire.evaluation.comparison import LETTERS, column_names
 from toolwire.i18n import _
 from toolwire.policy import UsageError
-from toolwire.providers.presets import PRESETS
 from toolwire.record import Setup
 from toolwire.ui.controls import setup_controls
 from toolwire.ui.draft import Draft
@@ -27,10 +26,7 @@ def lineup(session: Session, page: str, fewest: int, offers: bool = True) -> lis
     drafts = session.lineups[page]
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         for draft, name in zip(drafts, column_names([draft.setup for draft in drafts]), strict=True):
-            title = _(PRESETS[draft.setup.provider].title)
-            editor = st.popover(
-                literal(name), icon=":material/tune:", help=title, key=f"{draft.name}.editor", on_change="rerun"
-            )
+            editor = st.popover(literal(name), icon=":material/tune:", key=f"{draft.name}.editor", on_change="rerun")
             if editor.open:
                 with editor, st.container(gap="xsmall", width=300):
                     setup_controls(session, draft, by_hand=False, offers=offers)

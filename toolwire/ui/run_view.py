@@ -111,7 +111,7 @@ def _rounds_html(run: Run) -> Markup:
     if run.status == "running":
         return html.rounds_html(run)
     drawn: dict[object, Markup] = st.session_state.setdefault("drawn_rounds", {})
-    identity = run.id, run.seconds, run.status, len(run.rounds), language()
+    identity = run.id, run.seconds, run.status, bool(run.findings), len(run.rounds), language()
     if identity not in drawn:
         if len(drawn) >= _REMEMBERED_VIEWS:
             del drawn[next(iter(drawn))]

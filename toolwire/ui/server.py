@@ -1,14 +1,20 @@
-"""What the web server does around the pages: start-up and response headers."""
+"""What the web server does around the pages: start-up, response headers, the visitor's cookie and the capture address."""
 
+import asyncio
+import hashlib
+import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from toolwire.ui import host
 
+_COOKIE, _YEAR = "toolwire_visitor", 365 * 24 * 3600
 # Should any text ever be read as Markdown, its images still cannot call another host.
 _POLICY = "img-src 'self' data: blob:; media-src 'self' data: blob:"
 
@@ -20,11 +26,26 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
     yield
 
 
+def visitor_id() -> str:
+    """Whose runs are whose on a shared app. Without the cookie, they last until the page is reloaded."""
+    cookie = st.context.cookies.get(_COOKIE)
+    return hashlib.sha256(
+        (cookie if isinstance(cookie, str) and len(cookie) >= 32 else secrets.token_hex()).encode()
+    ).hexdigest()
+
+
 def _security_headers(app: ASGIApp) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_policy(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).append("Content-Security-Policy", _POLICY)
+                headers = MutableHeaders(scope=message)
+                headers.append("Content-Security-Policy", _POLICY)
+                is_page = headers.get("content-type", "").startswith("text/html")
+                if is_page and host.shared() and _COOKIE not in HTTPConnection(scope).cookies:
+                    headers.append(
+                        "Set-Cookie",
+                        f"{_COOKIE}={secrets.token_hex()}; Path=/; HttpOnly; SameSite=Lax; Max-Age={_YEAR}",
+                    )
             await send(message)
 
         await app(scope, receive, send_with_policy)
@@ -32,4 +53,18 @@ def _security_headers(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-MIDDLEWARE = [Middleware(_security_headers)]
+def _capture(app: ASGIApp) -> ASGIApp:
+    """Ahead of Streamlit's own middleware, which would compress and so buffer a stream."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or not scope["path"].startswith("/capture/"):
+            await app(scope, receive, send)
+            return
+        if not host.engine_loaded().done():
+            await asyncio.wrap_future(host.engine_loaded())
+        await host.capture()(scope, receive, send)
+
+    return serve
+
+
+MIDDLEWARE = [Middleware(_capture), Middleware(_security_headers)]

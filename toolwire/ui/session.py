@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -11,13 +12,17 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from toolwire import background, i18n
 from toolwire.examples import EXAMPLES
+from toolwire.folders import APP
+from toolwire.history import History
 from toolwire.i18n import Language
+from toolwire.policy import UsageError
 from toolwire.providers.access import Access, Endpoint
 from toolwire.providers.discovery import Listing, Pull, list_models
 from toolwire.providers.presets import SIMULATOR
 from toolwire.record import Run, Setup
 from toolwire.ui import host
 from toolwire.ui.draft import Draft
+from toolwire.ui.server import visitor_id
 
 if TYPE_CHECKING:
     from toolwire.engine import Job
@@ -30,6 +35,7 @@ _FIRST_LOOK_SECONDS = 0.05
 class Session:
     access: Access
     draft: Draft
+    history: History
     example: str | None = "parallel"
     conversation: list[Job] = field(default_factory=list)
     fixed: tuple[str, Run] | None = None  # the fix that the latest run applies, and the run before it
@@ -48,7 +54,23 @@ class Session:
         host.engine_loaded().result()
         from toolwire import engine
 
-        return engine.start(setup, self.access, self.toolbox(), pace=self.pace)
+        return engine.start(setup, self.access, self.toolbox(), self.saver("playground"), self.pace)
+
+    def saver(self, source: str) -> Callable[[Run], None]:
+        return lambda run: self.history.save_run(run, source)
+
+    def load(self, setup: Setup) -> None:
+        self.example = None
+        self.draft.load(setup.but(base_url="") if self.access.shared else setup)
+        self.clear_conversation()
+
+    def open_in_playground(self, setup: Setup, start: bool = False) -> None:
+        self.load(setup)
+        try:
+            self.conversation = [self.start(self.draft.setup)] if start else []
+        except UsageError as error:
+            st.session_state.refusal = str(error)
+        st.switch_page(APP / "pages/playground.py")
 
     def clear_conversation(self) -> None:
         for job in self.conversation:
@@ -64,8 +86,11 @@ class Session:
 def current() -> Session:
     if "session" not in st.session_state:
         access = Access(host.shared(), secrets=host.secrets())
+        owner = visitor_id() if access.shared else ""
         first = next(iter(ready_setups(access).values()), Setup(model=SIMULATOR.models[0]))
-        st.session_state.session = Session(access, Draft("playground", EXAMPLES["parallel"].apply(first)))
+        st.session_state.session = Session(
+            access, Draft("playground", EXAMPLES["parallel"].apply(first)), History(owner)
+        )
     session: Session = st.session_state.session
     return session
 

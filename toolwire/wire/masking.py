@@ -4,8 +4,12 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel
+
+from toolwire.record import Request
+from toolwire.wire.values import storable
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -13,8 +17,15 @@ MASK = "[key hidden]"
 # Local servers want some key but check none. Hiding these words would only garble the bodies.
 _PLACEHOLDERS = {"ollama", "empty", "dummy", "lm-studio", "not-needed", "no-key", "placeholder", "unused"}
 _SHORTEST_KEY, _TELLING, _LONGEST_WORD = 6, 8, 13  # characters
-_SECRET_HEADER = re.compile("auth(?!enticate)|cookie|api-?key|secret|token$", re.IGNORECASE)
+SECRET_NAME = re.compile("auth(?!enticate|ority)|cookie|key$|secret|token$|passw|credential", re.IGNORECASE)
 _STARRED_KEY = re.compile(r"(?<![\w-])([\w-]{0,32}?)(?:\*{3,200}|[xX•]{4,200}|\.{3}|…)([\w-]{0,32})", re.ASCII)
+
+
+def carried_keys(headers: Mapping[str, str], url: str) -> list[str]:
+    """The keys in somebody else's request."""
+    query = [pair.partition("=")[::2] for pair in url.partition("?")[2].split("&")]
+    named = (value for name, value in (*headers.items(), *query) if SECRET_NAME.search(name) and name != "cookie")
+    return [value.rpartition(" ")[2] for value in named]
 
 
 class Masker:
@@ -47,10 +58,16 @@ class Masker:
     def headers(self, headers: Mapping[str, str]) -> dict[str, str]:
         return {
             name: ("Bearer " if value.startswith("Bearer ") else "") + MASK
-            if _SECRET_HEADER.search(name)
+            if SECRET_NAME.search(name)
             else self.error(value)
             for name, value in headers.items()
         }
+
+    def request(self, request: Request) -> Request:
+        address = urlsplit(request.url)
+        url = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl() if address.username else request.url
+        body = storable(self.text(request.body))
+        return Request(method=request.method, url=self.text(url), headers=self.headers(request.headers), body=body)
 
     def value(self, value: Any) -> Any:
         if isinstance(value, str):

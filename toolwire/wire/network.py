@@ -1,5 +1,6 @@
 """The connections that all runs share."""
 
+import asyncio
 import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -18,7 +19,7 @@ from toolwire.record import NetworkError, Request
 class Incoming:
     status: int
     headers: Mapping[str, str]
-    body: AsyncIterator[bytes]  # decompressed
+    body: AsyncIterator[bytes]
 
 
 # The seam between a run and whatever answers it: the network, or the simulator.
@@ -31,7 +32,7 @@ def _certificates() -> ssl.SSLContext:
 
 
 @cache
-def _client(direct: bool) -> httpx2.AsyncClient:
+def _client(direct: bool, _loop: asyncio.AbstractEventLoop) -> httpx2.AsyncClient:
     return httpx2.AsyncClient(
         verify=_certificates(),
         trust_env=not direct,
@@ -40,7 +41,7 @@ def _client(direct: bool) -> httpx2.AsyncClient:
     )
 
 
-def network(timeout: float) -> Upstream:
+def network(timeout: float, unpack: bool = True) -> Upstream:
     """Sends requests as they are. Redirects are not followed, so a key cannot travel on to another address."""
     limits = httpx2.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)).as_dict()
 
@@ -50,14 +51,16 @@ def network(timeout: float) -> Upstream:
             request.method,
             request.url,
             headers=request.headers,
-            content=request.body.encode(),
+            content=request.body.encode(errors="surrogateescape"),
             extensions={"timeout": limits},
         )
         # A system proxy cannot reach this machine's own ports.
-        client = _client(direct=is_loopback(urlsplit(request.url).hostname or ""))
+        client = _client(is_loopback(urlsplit(request.url).hostname or ""), asyncio.get_running_loop())
         response = await client.send(outgoing, stream=True)
         try:
-            yield Incoming(response.status_code, response.headers, response.aiter_bytes())
+            yield Incoming(
+                response.status_code, response.headers, response.aiter_bytes() if unpack else response.aiter_raw()
+            )
         finally:
             await response.aclose()
 

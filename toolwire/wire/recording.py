@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncGenerator, Callable
 
 from toolwire.policy import MAX_RESPONSE_BYTES
-from toolwire.record import NetworkError, Request, Response, Round
+from toolwire.record import NetworkError, Request, Response, Round, Wire
 from toolwire.wire.masking import Masker
 from toolwire.wire.network import Incoming, describe
 from toolwire.wire.response import ResponseReader
@@ -15,18 +15,14 @@ _REFRESH_SECONDS = 0.05
 
 
 class Recording:
-    def __init__(self, request: Request, masker: Masker, on_progress: Callable[[], None]) -> None:
-        self.round = Round(
-            request=Request(
-                method=request.method,
-                url=masker.text(request.url),
-                headers=masker.headers(request.headers),
-                body=masker.text(request.body),
-            )
-        )
+    def __init__(
+        self, request: Request, masker: Masker, on_progress: Callable[[], None], started: float | None = None
+    ) -> None:
+        self.round = Round(request=masker.request(request))
         self._masker = masker
         self._on_progress = on_progress
-        self._started = time.perf_counter()
+        self._started = started or time.perf_counter()
+        self._refresh_after = _REFRESH_SECONDS
         self._reader = ResponseReader(200)
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._pieces: list[str] = []
@@ -59,12 +55,21 @@ class Recording:
         if self.round.first_token_seconds is None and self._reader.has_output:
             self.round.first_token_seconds = time.perf_counter() - self._started
         if self._refresh is None:  # not on every piece, or a long stream would be joined again and again
-            self._refresh = asyncio.get_running_loop().call_later(_REFRESH_SECONDS, self._show_progress)
+            self._refresh = asyncio.get_running_loop().call_later(self._refresh_after, self._show_progress)
 
     def _show_progress(self) -> None:
-        self._refresh = None
-        self.round.wire = self._masker.record(self._reader.so_far())
+        self._refresh, started = None, time.perf_counter()
+        self._publish(self._reader.so_far())
+        self._refresh_after = max(_REFRESH_SECONDS, 20 * (time.perf_counter() - started))
         self._on_progress()
+
+    def _publish(self, wire: Wire) -> None:
+        wire = self._masker.record(wire)
+        if response := self.round.response:
+            mask = self._masker.text if wire.error is None and response.status < 300 else self._masker.error
+            response.body = mask("".join(self._pieces))
+        wire.error = wire.error and self._masker.error(wire.error)
+        self.round.wire = wire
 
     def fail(self, error: Exception) -> None:
         self.round.network_error = self.round.network_error or self._masker.record(describe(error))
@@ -77,11 +82,6 @@ class Recording:
         self._add(self._decoder.decode(b"", final=True))
         if self._refresh:
             self._refresh.cancel()
-        wire = self._masker.record(self._reader.close(interrupted))
-        if round.response:
-            mask = self._masker.text if wire.error is None else self._masker.error
-            round.response.body = mask("".join(self._pieces))
-        wire.error = wire.error and self._masker.error(wire.error)
-        round.wire = wire
+        self._publish(self._reader.close(interrupted))
         round.seconds = time.perf_counter() - self._started
         self._on_progress()

@@ -1,5 +1,6 @@
 """What a request body asks for, in the same terms for every protocol."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -7,6 +8,7 @@ from toolwire.record import Call, Json, Message, Request
 from toolwire.wire.values import content_text, count, loads, mapping, mappings, text
 
 Protocol = Literal["chat", "ollama", "responses"]
+ENDPOINT = re.compile(r"/(chat/completions|api/chat|responses)/?(\?.*)?$")
 THINKING_FIELDS = ("thinking", "enable_thinking", "think", "chat_template_kwargs", "reasoning", "reasoning_effort")
 _ROLES: dict[str, Literal["system", "user", "assistant", "tool"]] = {
     "system": "system",

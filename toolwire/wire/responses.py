@@ -32,8 +32,12 @@ def read(event: Json, reply: Assembly) -> None:
 
 
 def _read_call(item: Json, reply: Assembly, index: int | None, finished: bool) -> None:
-    if index not in reply.open_calls:
-        reply.open_calls[index] = PartialCall(text(item.get("call_id")) or None, text(item.get("name")))
+    known, id = reply.open_calls.get(index), text(item.get("call_id")) or None
+    if known and id and known.id != id:  # Ollama gives every call of a reply the same index
+        reply.oddities.add("index-reused")
+        known = None
+    if known is None:
+        reply.open_calls[index] = PartialCall(id, text(item.get("name")))
         reply.calls.append(reply.open_calls[index])
     if finished and not reply.open_calls[index].arguments:
         reply.open_calls[index].arguments.append(text(item.get("arguments")))

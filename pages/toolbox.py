@@ -1,0 +1,86 @@
+"""Make, change and try tools and schemas."""
+
+import streamlit as st
+
+from toolwire.export.python_source import Module
+from toolwire.i18n import _
+from toolwire.toolbox.entries import Entry
+from toolwire.toolbox.saved import Item, saved_items
+from toolwire.ui.markup import literal
+from toolwire.ui.session import current
+from toolwire.ui.tool_bench import tool_bench
+from toolwire.ui.tool_editor import WAYS_IN, begin, tool_editor
+
+session, state = current(), st.session_state
+toolbox = session.toolbox()
+items = [] if session.access.shared else saved_items()[0]
+mine = {name for item in items for name in item.names}
+editing: Item | None = state.get("editing")
+
+
+def new_tool() -> None:
+    way = state.way_in
+    begin(Item(kind="json" if way == "form" else way, text=""), form=way == "form")
+
+
+def show_sample(name: str) -> None:
+    state.editing, state.sample = None, name
+
+
+def edit_a_copy(entry: Entry) -> None:
+    module = Module()
+    module.borrow(entry.source, [entry.symbol])
+    begin(Item(kind="python", text=module.source()))
+
+
+with st.sidebar, st.container(gap="xxsmall"):
+    if not session.access.shared:
+        label = _("New tool")
+        st.menu_button(
+            label,
+            list(WAYS_IN),
+            format_func=lambda way: _(WAYS_IN[way]),
+            type="primary",
+            width="stretch",
+            key="way_in",
+            on_click=new_tool,
+        )
+    if items:
+        st.caption(_("Yours"))
+    for item in items:
+        chosen = editing is not None and editing.id == item.id
+        label = literal(", ".join(item.names)[:60])
+        st.button(
+            f"**{label}**" if chosen else label,
+            type="tertiary",
+            size="small",
+            key=item.id,
+            on_click=begin,
+            args=(item,),
+        )
+    st.caption(_("From the tools folder"))
+    for name in (name for name in toolbox.entries if name not in mine):
+        chosen = editing is None and name == state.get("sample", "add")
+        label = f"**{literal(name)}**" if chosen else literal(name)
+        st.button(label, type="tertiary", size="small", key=f"sample.{name}", on_click=show_sample, args=(name,))
+
+for problem in toolbox.problems:
+    st.warning(literal(problem))
+if editing is None:
+    entry = toolbox.entries.get(state.get("sample", "add")) or next(iter(toolbox.entries.values()))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(literal(entry.name), anchor=False, width="content")
+        if entry.symbol and not entry.make and entry.name not in mine and not session.access.shared:
+            help = _("Your copy takes the sample's place until you delete it.")
+            st.button(
+                _("Edit a copy"), icon=":material/edit:", size="small", help=help, on_click=edit_a_copy, args=(entry,)
+            )
+    tool_bench(session, toolbox, entry)
+else:
+    saved = next((item for item in items if item.id == editing.id), None)
+    state.saved_text = saved and saved.text
+    with st.container(gap="xsmall"):
+        tool_editor(session, editing, saved is not None)
+    if saved:
+        name = st.selectbox(_("Tool"), saved.names, key=f"{saved.id}.tool") if saved.names[1:] else saved.names[0]
+        tool_bench(session, toolbox, toolbox.entries[name])

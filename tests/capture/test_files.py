@@ -1,0 +1,125 @@
+import base64
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.app import toolwire
+from tests.support.recordings import EXCHANGES
+from tests.support.runs import CLASSES, KEY, SUMS, codes, on, results, run
+from tests.support.strategies import json_like
+from toolwire.capture.files import read_pasted, read_runs
+from toolwire.capture.setups import setup_of
+from toolwire.export.html import findings_html, rounds_html, summary_html
+from toolwire.policy import UsageError
+from toolwire.simulator.faults import broken_setup
+
+
+def entry(url, sent, status, received, kind="application/json"):
+    return {
+        "startedDateTime": "2027-01-01T10:00:00Z",
+        "time": 250,
+        "request": {
+            "method": "POST",
+            "url": url,
+            "headers": [{"name": "Authorization", "value": f"Bearer {KEY}"}],
+            "postData": {"text": sent},
+        },
+        "response": {
+            "status": status,
+            "headers": [{"name": "Content-Type", "value": kind}],
+            "content": {"text": base64.b64encode(received.encode()).decode(), "encoding": "base64"},
+        },
+    }
+
+
+def har(*entries):
+    return json.dumps({"log": {"entries": list(entries)}}).encode()
+
+
+def entries_of(result):
+    return [entry(r.request.url, r.request.body, r.response.status, r.response.body) for r in result.rounds]
+
+
+def test_interleaved_conversations_are_told_apart(stream):
+    first, second = (
+        entries_of(run(**SUMS, stream=stream)),
+        entries_of(run(prompt="2 + 2", tools=["add"], stream=stream)),
+    )
+    noise = {"request": {"method": "GET", "url": "https://a.example/logo.png"}}
+    runs = read_runs(b"\xef\xbb\xbf" + har(first[0], noise, second[0], second[1], first[1]), [])
+    assert [(r.status, results(r), r.origin) for r in runs] == [
+        ("answered", ["36", "60"], "import"),
+        ("answered", ["4"], "import"),
+    ]
+    assert KEY not in runs[0].model_dump_json() and "a replay" in rounds_html(runs[0])
+
+
+def test_a_pasted_stream_gets_langchains_reading_and_the_findings():
+    round = run(broken_setup("call-altered")).rounds[0]
+    pasted = read_pasted(round.request.body, round.response.body, 200, [])
+    assert codes(pasted, "error") == ["arguments-truncated", "call-altered"]
+    assert pasted.rounds[0].langchain.tool_calls == round.langchain.tool_calls
+
+
+@pytest.mark.parametrize("provider", CLASSES)
+def test_any_request_of_a_run_can_be_sent_again_from_the_playground(server, provider, stream):
+    original = run(
+        on(server, provider), **SUMS, system="Be brief.", thinking="off", max_tokens=500, temperature=0.5, stream=stream
+    )
+    for round in original.rounds:
+        run(setup_of(round.request, provider), max_rounds=1)
+        assert server.seen[-1].json == json.loads(round.request.body)
+
+
+def test_inspect_reads_exported_runs(tmp_path):
+    original = run(**SUMS)
+    (tmp_path / "run.json").write_text(original.model_dump_json(), encoding="utf-16")  # as PowerShell's > writes it
+    (read,) = json.loads(toolwire("inspect", "run.json", "--json").stdout)
+    assert read == original.model_dump(mode="json") | {"origin": "import"}
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"{", "line 1"),
+        (b"[1]", "neither"),
+        (har(), "no request"),
+        (b'{"format": 2, "rounds": []}', "newer"),
+        (b'{"format": 1, "rounds": []}', "setup"),
+    ],
+)
+def test_a_wrong_file_gets_a_clear_error(data, message):
+    with pytest.raises(UsageError, match=message):
+        read_runs(data, [])
+
+
+@given(
+    json_like,
+    json_like,
+    st.sampled_from(["/v1/chat/completions", "/api/chat", "/v1/responses"]),
+    st.sampled_from([0, 200, 400]),
+)
+def test_any_traffic_imports_and_draws(sent, received, path, status):
+    (result,) = read_runs(har(entry(f"http://a.invalid{path}", json.dumps(sent), status, json.dumps(received))), [])
+    assert summary_html(result) + findings_html(result.findings) + rounds_html(result)
+    assert type(result).model_validate_json(result.model_dump_json()).id == result.id
+
+
+@pytest.mark.skipif(not EXCHANGES, reason="../shared/recordings is absent")
+def test_the_recordings_import_with_the_same_causes():
+    from tests.test_recordings import ERRORS
+
+    for name, exchange in EXCHANGES.items():
+        request, response = exchange["request"], exchange["response"]
+        url = (
+            request["url"]
+            if request["url"].endswith(("completions", "/api/chat"))
+            else "http://a.invalid/chat/completions"
+        )
+        if request["body"]:
+            data = har(
+                entry(url, json.dumps(request["body"]), response["status"], response["body"], response["content_type"])
+            )
+            assert codes(read_runs(data, [])[0], "error")[:1] == ERRORS.get(name, [])[:1], name

@@ -1,0 +1,1 @@
+"""Other programs' traffic -> Run: live through a proxy, or from a file."""

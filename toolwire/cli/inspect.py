@@ -1,0 +1,30 @@
+"""`toolwire inspect`."""
+
+from typing import BinaryIO
+
+import click
+
+from toolwire.cli.options import json_option, usage_errors
+from toolwire.policy import MAX_FILE_BYTES
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@json_option
+def inspect(file: BinaryIO, as_json: bool) -> None:
+    """Show the runs in FILE: a HAR file, or runs exported from Toolwire. Nothing is sent."""
+    from toolwire.capture.files import read_runs
+    from toolwire.cli.terminal import RunPrinter, inert
+    from toolwire.export.tables import runs_json
+    from toolwire.providers.access import Access
+
+    with usage_errors():
+        runs = read_runs(file.read(MAX_FILE_BYTES + 1), Access().known_keys())
+    if as_json:
+        click.echo(runs_json(runs))
+        return
+    for number, run in enumerate(runs, 1):
+        title = f"Run {number} of {len(runs)}: {run.setup.provider} {run.setup.model} (LangChain's reading is a replay)"
+        click.secho(inert(title), underline=True)
+        RunPrinter().conclude(run)
+        click.echo()

@@ -1,0 +1,86 @@
+"""Name and keep a set-up, or share it as a link."""
+
+import streamlit as st
+
+from toolwire.export.link import read_token, setup_token
+from toolwire.i18n import _, ngettext
+from toolwire.policy import UsageError
+from toolwire.providers.presets import PRESETS
+from toolwire.ui.markup import literal
+from toolwire.ui.session import Session
+from toolwire.wire.masking import Masker
+
+
+def open_link(session: Session) -> None:
+    """Only fills in the controls: a link never sends a request or runs code."""
+    if token := st.query_params.get("setup"):
+        del st.query_params["setup"]
+        try:
+            session.load(read_token(token))
+        except UsageError as error:
+            st.session_state.refusal = str(error)
+
+
+def brought_along(session: Session) -> None:
+    """What a link, a file or a capture put into the set-up, where no control shows it."""
+    draft, access = session.draft, session.access
+    setup = draft.setup
+    if not access.trusts(PRESETS[setup.provider], setup.base_url):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            note = _("Requests go to {address}, which you did not type. It gets no key unless you confirm it.")
+            st.warning(literal(note.format(address=setup.base_url[:200])))
+            st.button(
+                _("Confirm the address"),
+                on_click=access.typed_addresses.__setitem__,
+                args=(setup.provider, setup.base_url),
+            )
+    extras = [ngettext("{n} earlier message", "{n} earlier messages", len(setup.history))] if setup.history else []
+    extras += [ngettext("{n} written reply", "{n} written replies", len(setup.replies))] if setup.replies else []
+    if extras:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.caption(_("This set-up also holds: {things}.").format(things=", ".join(extras)), width="content")
+            st.button(_("Remove"), size="small", on_click=lambda: draft.change(history=[], replies=[]))
+
+
+def saved_setups(session: Session) -> None:
+    panel = st.expander(_("Save or share"), key="saved_setups", on_change="rerun", type="compact")
+    if not panel.open:
+        return
+    masker = Masker(session.access.known_keys())
+    with panel:
+        try:
+            with st.container(horizontal=True, wrap=False, gap="xsmall"):
+                name = st.text_input(
+                    _("Name"), placeholder=_("Name"), max_chars=80, label_visibility="collapsed", key="setup_name"
+                )
+                if st.button(_("Save"), key="save_setup"):
+                    session.history.save_setup(
+                        masker.text(name.strip() or session.draft.setup.prompt[:40]), masker.record(session.draft.setup)
+                    )
+            for name, setup in session.history.setups().items():
+                with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+                    st.button(
+                        literal(name) or "…",
+                        type="tertiary",
+                        size="small",
+                        key=f"setup.{name}",
+                        on_click=session.load,
+                        args=(setup,),
+                    )
+                    st.space("stretch")
+                    st.button(
+                        "",
+                        icon=":material/delete:",
+                        type="tertiary",
+                        size="small",
+                        help=_("Delete"),
+                        key=f"unsave.{name}",
+                        on_click=session.history.delete_setup,
+                        args=(name,),
+                    )
+            st.caption(_("This link restores the set-up, without any key."))
+            st.code(
+                f"{(st.context.url or '').rstrip('/')}/?setup={setup_token(session.draft.setup, masker)}", language=None
+            )
+        except UsageError as error:
+            st.error(literal(str(error)))

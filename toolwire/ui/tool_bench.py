@@ -1,0 +1,101 @@
+"""Look at one tool: what the provider would be sent, a call by hand, and whether a model picks it."""
+
+import streamlit as st
+from markupsafe import Markup
+
+from toolwire import background
+from toolwire.diagnosis.calls import schema_breach
+from toolwire.diagnosis.forecast import forecast
+from toolwire.engine.preview import preview, try_by_hand
+from toolwire.export.html import findings_html, macros
+from toolwire.i18n import _
+from toolwire.policy import UsageError
+from toolwire.providers.recipe import preset_of
+from toolwire.record import Setup
+from toolwire.simulator.samples import sample
+from toolwire.toolbox.catalog import Toolbox
+from toolwire.toolbox.definitions import parse_object
+from toolwire.toolbox.entries import Entry
+from toolwire.ui.markup import literal, show
+from toolwire.ui.run_view import job_view
+from toolwire.ui.session import Session
+from toolwire.ui.widgets import switch
+from toolwire.wire.values import dumps, loads, mapping, mappings
+
+
+def tool_bench(session: Session, toolbox: Toolbox, entry: Entry) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = switch("bench", {"sent": _("What is sent"), "hand": _("Try it by hand"), "model": _("Ask the model")})
+        st.space("stretch")
+        if st.button(_("Use in Playground"), size="small", icon=":material/science:"):
+            session.open_in_playground(_offering(session, entry))
+    try:
+        {"sent": _sent, "hand": _by_hand, "model": _ask}[view](session, toolbox, entry)
+    except UsageError as error:
+        st.error(literal(str(error)))
+
+
+def _offering(session: Session, entry: Entry) -> Setup:
+    """The Playground's set-up, with this tool among its tools."""
+    setup = session.draft.setup
+    tools = setup.tools if entry.name in setup.tools else [*setup.tools, entry.name]
+    return setup.but(
+        tools=tools, output_schema=None, parse_calls=False, tool_choice=setup.tool_choice if setup.tools else None
+    )
+
+
+def _sent(session: Session, toolbox: Toolbox, entry: Entry) -> None:
+    setup = session.draft.setup.but(
+        tools=[entry.name], output_schema=None, tool_choice=None, parse_calls=False, history=[]
+    )
+    run = background.submit(preview(setup, toolbox)).result()
+    if not run.rounds:
+        raise UsageError(run.error)
+    sent = mappings(mapping(loads(run.rounds[0].request.body)).get("tools"))
+    title = _("As sent to {provider}").format(provider=_(preset_of(setup).title))
+    lost = [finding.model_copy(update={"round": None}) for finding in run.findings if finding.code == "schema-stripped"]
+    show(
+        findings_html(lost) + Markup(macros("round.html").pair(_("As defined"), entry.definition, title, sent[0])),
+        "bench.sent",
+        entry.name,
+    )
+    for warning in forecast(setup):
+        st.warning(literal(warning))
+
+
+def _by_hand(session: Session, _toolbox: Toolbox, entry: Entry) -> None:
+    if not entry.runnable:
+        st.caption(_("This has only a schema. In a run, you type its result."))
+        return
+    schema = mapping(entry.definition.get("parameters"))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        typed = st.text_input(
+            _("Arguments, as JSON"), dumps(sample(schema)), key=f"arguments.{entry.name}.{len(dumps(schema))}"
+        )
+        calling = st.button(_("Call"), type="primary", key="call_tool")
+    if calling:
+        arguments = parse_object(typed)
+        if breach := schema_breach(arguments, schema):
+            raise UsageError(breach)
+        with st.spinner(_("running…")):
+            result = background.submit(try_by_hand(entry, arguments, session.draft.setup, session.access)).result()
+        if result.outcome == "returned":
+            st.code(result.content[:20_000], language=None, wrap_lines=True)
+        else:
+            st.error(literal(result.content[:2000]))
+
+
+def _ask(session: Session, _toolbox: Toolbox, entry: Entry) -> None:
+    setup = _offering(session, entry)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        label = _("A prompt, with the Playground's model and tools and this one")
+        prompt = st.text_input(label, setup.prompt, key="bench_prompt", persist_state="session")
+        if st.button(_("Ask"), type="primary"):
+            st.session_state.bench_job = session.start(setup.but(prompt=prompt, history=[], you_reply=False))
+            st.session_state.bench_job.wait(0.1)
+    if setup.provider == "simulator":
+        st.caption(
+            _("The simulator does not read descriptions. Choose a real model in the Playground to see them matter.")
+        )
+    if job := st.session_state.get("bench_job"):
+        job_view(job, "bench.run")
