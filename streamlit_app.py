@@ -5,17 +5,21 @@ import streamlit as st
 from toolwire.folders import APP
 from toolwire.i18n import _
 from toolwire.ui import server
-from toolwire.ui.frame import show_page
+from toolwire.ui.frame import show_pages
 
 
-def main() -> None:
-    def page(name: str, title: str, icon: str) -> st.Page:
-        return st.Page(
-            APP / "pages" / f"{name}.py", title=title, icon=f":material/{icon}:", default=name == "playground"
-        )
+def page(name: str, title: str, icon: str) -> st.Page:
+    return st.Page(APP / "pages" / f"{name}.py", title=title, icon=f":material/{icon}:", default=name == "playground")
 
-    pages = {
-        "": [page("playground", _("Playground"), "science"), page("compare", _("Compare"), "compare_arrows")],
+
+def pages(for_teacher: bool) -> dict[str, list[st.Page]]:
+    return {
+        "": [
+            page("playground", _("Playground"), "science"),
+            page("compare", _("Compare"), "compare_arrows"),
+            page("lessons", _("Lessons"), "school"),
+            *([page("teacher", _("Class"), "groups")] if for_teacher else []),
+        ],
         _("More"): [
             page("providers", _("Providers"), "cable"),
             page("probe", _("Probe"), "biotech"),
@@ -25,8 +29,11 @@ def main() -> None:
             page("history", _("History"), "history"),
         ],
     }
-    show_page(st.navigation(pages, position="top"))
 
 
-# As an App, because otherwise a cold link to a file in pages/ would skip main().
+def main() -> None:
+    show_pages(pages)
+
+
+# As an App, because otherwise a cold link to a file in pages/ would skip main() and the passcode with it.
 app = st.App(main, lifespan=server.lifespan, middleware=server.MIDDLEWARE)

@@ -35,7 +35,7 @@ def selected(table: pd.DataFrame, ids: list[str]) -> list[str]:
     key = f"table.{hash(tuple(ids))}"  # so that a selection never slides on to other rows
     modes: list[Literal["multi-row", "single-cell"]] = ["multi-row", "single-cell"]
     chosen = st.dataframe(
-        table, hide_index=True, height=250, on_select="rerun", selection_mode=modes, key=key
+        table, hide_index=True, height=min(250, 38 + 35 * len(ids)), on_select="rerun", selection_mode=modes, key=key
     ).selection
     return [ids[row] for row in chosen.rows or [row for row, _column in chosen.cells]]
 

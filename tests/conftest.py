@@ -22,6 +22,7 @@ def no_real_providers():
         for preset in PRESETS.values():
             for variable in preset.address_variables if preset.base_url else ():
                 environment.setenv(variable, nobody.url)
+        environment.setenv("TOOLWIRE_LANGUAGE", "en")
         yield
 
 

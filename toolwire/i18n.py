@@ -1,6 +1,7 @@
 """Translation of interface text. Wrap it in `_()`, or in `N_()` where it is stored now and shown later."""
 
 import gettext
+import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,6 +14,10 @@ LANGUAGES: dict[Language, str] = {"en": "English", "zh": "中文"}
 
 _ask_language: Callable[[], Language] = lambda: "en"  # noqa: E731
 _fixed = ContextVar[Language | None]("language", default=None)
+
+
+def language_of(locale: str | None) -> Language:
+    return "zh" if (locale or "").lower().startswith(("zh", "chinese")) else "en"
 
 
 def follow(ask_language: Callable[[], Language]) -> None:
@@ -36,11 +41,18 @@ def speaking(language: Language) -> Iterator[None]:
 
 @cache
 def _catalogue(language: Language) -> gettext.NullTranslations:
-    return gettext.translation("toolwire", Path(__file__).parent / "locale", [language], fallback=True)
+    if language == "en":
+        return gettext.NullTranslations()
+    from babel.messages import mofile, pofile
+
+    compiled = io.BytesIO()  # in memory, so that no compiled copy can go stale
+    with (Path(__file__).parent / "locale" / f"{language}.po").open("rb") as source:
+        mofile.write_mo(compiled, pofile.read_po(source))
+    return gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
 
 
 def _(message: str) -> str:
-    return _catalogue(language()).gettext(message)
+    return message and _catalogue(language()).gettext(message)
 
 
 def ngettext(singular: str, plural: str, count: int) -> str:

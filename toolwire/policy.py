@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 MAX_ROUNDS = 100
 MAX_BATCH_RUNS = 50_000
+MAX_SHARED_BATCH_RUNS = 500
 MAX_TOOLS = 512
 MAX_CALLS_PER_REPLY = 256
 MAX_INPUT_CHARACTERS = 4_000_000
@@ -16,6 +17,10 @@ CONNECT_SECONDS = 10
 
 class UsageError(Exception):
     """Something the user gave cannot be used. The message is ready to show."""
+
+
+class OverBudget(Exception):
+    """A request on a lent provider may not be sent."""
 
 
 def is_loopback(host: str) -> bool:

@@ -109,7 +109,7 @@ class Response(BaseModel):
 
 
 class NetworkError(BaseModel):
-    kind: Literal["connect", "silence", "cut", "too_large"]
+    kind: Literal["connect", "silence", "cut", "too_large", "budget"]
     message: str
 
 

@@ -15,8 +15,8 @@ def _entry():
     streamlit_app.main()
 
 
-def open_app(page=None):
-    app = AppTest.from_function(_entry, default_timeout=60).run()
+def open_app(page=None, app=None):
+    app = app or AppTest.from_function(_entry, default_timeout=60).run()
     if page:
         app.switch_page(str(ROOT / "pages" / f"{page}.py")).run()
     assert not app.exception

@@ -14,7 +14,7 @@ def test_each_ready_made_lineup_runs_without_a_key(title):
     click(app, "run")
     batch = app.session_state["comparison"].batch
     assert batch.wait(60) and {slot.run.status for slot in batch.slots} == {"answered"}
-    assert "3/3 Answer" in views(app.run()) and "Round 1" in views(app)
+    assert "3/3 Answered" in views(app.run()) and "Round 1" in views(app)
     assert "Request field" in views(app.segmented_control("compare.view").set_value("diff").run())
 
 
@@ -39,6 +39,8 @@ def test_a_run_becomes_a_case_and_the_suite_is_evaluated():
     app = open_app()
     click(app, "run")
     settle(app)
+    app.session_state["latest.menu"] = True
+    app.run().session_state["latest.menu"] = True
     click(app, "latest.case")
     app.switch_page(str(ROOT / "pages/evaluate.py")).run()
     assert any(caption.value.startswith("41 to ") for caption in app.caption)

@@ -1,10 +1,13 @@
 """The `toolwire` command. Each subcommand imports what it needs, so that starting the app stays quick."""
 
 import io
+import locale
+import os
 import sys
 
 import click
 
+from toolwire import i18n
 from toolwire.cli.evaluate import evaluate, probe
 from toolwire.cli.inspect import inspect
 from toolwire.cli.run import run
@@ -14,7 +17,8 @@ _COMMANDS = click.Group(
     "toolwire",
     commands=[run, inspect, evaluate, probe],
     help="See what LangChain tool calling really sends and receives.\n\n"
-    "Without a command, opens the web app; Streamlit's flags, such as --server.port 8600, are passed on.",
+    "Without a command, opens the web app. --classroom serves it to a class, "
+    "and Streamlit's flags, such as --server.port 8600, are passed on.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
@@ -27,4 +31,6 @@ def main() -> None:
     if not arguments or (arguments[0].startswith("--") and arguments[0] != "--help"):
         serve(arguments)
     else:
+        spoken = i18n.language_of(os.environ.get("TOOLWIRE_LANGUAGE") or locale.getlocale()[0])
+        i18n.follow(lambda: spoken)
         _COMMANDS(arguments, prog_name="toolwire", windows_expand_args=False)

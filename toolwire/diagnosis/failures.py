@@ -33,7 +33,9 @@ def broken_connection(trip: Trip) -> Iterator[Finding]:
     error = trip.round.network_error
     if error is None or (trip.round.replied and not trip.round.langchain.error):
         return
-    code = {"silence": "timeout", "too_large": "provider-error"}.get(error.kind, "unreachable")
+    code = {"silence": "timeout", "too_large": "provider-error", "budget": "rate-limited"}.get(
+        error.kind, "unreachable"
+    )
     case = "local" if error.kind == "connect" and trip.preset.integration == "ollama" else error.kind
     address = urlsplit(trip.round.request.url).netloc
     yield trip.finding(code, evidence={"network_error": error.message}, case=case, address=address)
@@ -67,6 +69,12 @@ def refused(trip: Trip) -> Iterator[Finding]:
     raw = re.search(r"raw='(.*)', err=", message, re.DOTALL) if code == "arguments-not-json" else None
     if raw and trip.asked.max_tokens and read_arguments(raw[1]).code == "arguments-truncated":
         code = "arguments-truncated"
+    if (
+        code == "arguments-not-json"
+        and response.status == 400
+        and validity.broken_message(trip.asked.messages) is not None
+    ):
+        code, case = "history-broken", ""  # the call that it cannot parse is an old one
     if code == "tool-choice-unsupported" and trip.asked.forces_call and _known_conflict(trip):
         code = "forced-choice-while-thinking"
     if (

@@ -154,6 +154,12 @@ KINDS = {
         "provider",
         N_("The provider is limiting your requests, or the account is out of credit."),
         N_("Wait and try again, or top up the account."),
+        {
+            "budget": (
+                N_("The requests that your teacher lent are used up, so this one was not sent."),
+                N_("Ask for more, use a key of your own, or go on with the simulator."),
+            )
+        },
     ),
     "provider-error": Kind(
         "provider",
@@ -211,7 +217,7 @@ KINDS = {
     ),
     "arguments-off-schema": Kind(
         "model",
-        N_("The arguments for {name} do not fit its schema: {detail}"),
+        N_("The arguments for {name} do not fit its schema: {detail}."),
         N_("The call was not run. Tell the model and let it try again, or use strict mode where there is one."),
     ),
     "unknown-tool": Kind(
@@ -249,7 +255,7 @@ KINDS = {
     ),
     "schema-not-followed": Kind(
         "model",
-        N_("The reply is JSON, but does not fit the schema: {detail}"),
+        N_("The reply is JSON, but does not fit the schema: {detail}."),
         N_("Force the schema's tool, or use another schema method."),
         {
             "no-call": (
@@ -340,7 +346,7 @@ KINDS = {
     ),
     "schema-stripped": Kind(
         "langchain",
-        N_("Parts of the schema of {name} were removed before sending, so the model never saw them: {detail}"),
+        N_("Parts of the schema of {name} were removed before sending, so the model never saw them: {detail}."),
         N_("Keep arguments flat and repeat the rules in the description, or use the server's /v1 address."),
     ),
     "content-dropped": Kind(

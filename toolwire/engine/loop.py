@@ -24,7 +24,7 @@ from toolwire.providers.recipe import opening_messages
 from toolwire.record import Call, Decision, LangChainReading, Message, Reply, Round, Run, Setup, Status
 from toolwire.toolbox.catalog import Toolbox
 from toolwire.wire.tap import Tap
-from toolwire.wire.values import content_text, dumps, mapping, storable
+from toolwire.wire.values import content_text, dumps, mappings, storable
 
 _LIBRARIES = (
     "langchain",
@@ -191,8 +191,10 @@ class ToolLoop:
         reading, wire = round.langchain, round.wire
         salvaged = wire.reasoning if self._line.recipe.sends_reasoning else None
         content = wire.text if reading.error else reading.content
-        if isinstance(content, list) and calls != wire.calls:  # the Responses API keeps the calls in here too
-            content = [block for block in content if mapping(block).get("type") != "function_call"]
+        # Over the Responses API the calls stand in the content too, where they may be broken or run together.
+        blocks = [block for block in mappings(content) if block.get("type") == "function_call"]
+        if blocks and [(b.get("call_id"), b.get("arguments")) for b in blocks] != [(c.id, c.arguments) for c in calls]:
+            content = [block for block in content if block not in blocks]
         return Message(
             role="assistant",
             content=content,

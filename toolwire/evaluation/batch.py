@@ -13,7 +13,7 @@ from toolwire import background
 from toolwire.engine.checks import offered_entries
 from toolwire.engine.loop import ToolLoop
 from toolwire.i18n import _
-from toolwire.policy import MAX_BATCH_RUNS, UsageError, is_loopback
+from toolwire.policy import UsageError, is_loopback
 from toolwire.providers.access import Access
 from toolwire.providers.recipe import make_recipe, preset_of
 from toolwire.record import Run, Setup
@@ -58,8 +58,8 @@ class Batch:
         pace: float = 0,
         retry: bool = True,
     ) -> None:
-        if len(setups) > MAX_BATCH_RUNS:
-            raise UsageError(_("That is more than the limit of {n:,} runs at a time.").format(n=MAX_BATCH_RUNS))
+        if len(setups) > access.most_runs:
+            raise UsageError(_("That is more than the limit of {n:,} runs at a time.").format(n=access.most_runs))
         self.slots = [Slot(setup) for setup in setups]
         self.finished = 0
         self._make_loop: Callable[[Setup], ToolLoop] = lambda setup: ToolLoop(setup, access, toolbox, on_progress, pace)

@@ -7,7 +7,7 @@ from toolwire.evaluation.cases import Case, Suite
 from toolwire.evaluation.results import CaseResult, Evaluation
 from toolwire.evaluation.scoring import score
 from toolwire.i18n import _
-from toolwire.policy import MAX_BATCH_RUNS, UsageError
+from toolwire.policy import UsageError
 from toolwire.providers.access import Access
 from toolwire.record import Setup
 from toolwire.toolbox.catalog import Toolbox
@@ -57,8 +57,8 @@ def start_suite(
             suite=suite.name, credit=suite.credit, setups=setups, case_ids=[c.id for c in suite.cases], repeats=repeats
         )
     )
-    if evaluation.planned > MAX_BATCH_RUNS:
-        raise UsageError(_("That is more than the limit of {n:,} runs at a time.").format(n=MAX_BATCH_RUNS))
+    if evaluation.planned > access.most_runs:
+        raise UsageError(_("That is more than the limit of {n:,} runs at a time.").format(n=access.most_runs))
     once = [
         (case, column, _case_setup(base, case, toolbox)) for case in suite.cases for column, base in enumerate(setups)
     ]

@@ -110,12 +110,12 @@ def findings_html(findings: list[Finding]) -> Markup:
     return Markup().join([*map(finding_html, leading.values()), Markup(macros("run.html").notes(rest) if rest else "")])
 
 
-def round_html(run: Run, index: int) -> Markup:
+def round_html(run: Run, index: int, unfolded: bool = False) -> Markup:
     budget = max(_LEAST_PER_BODY, min(_MOST_PER_BODY, _RUN_BUDGET // len(run.rounds)))
     round, previous = run.rounds[index], run.rounds[index - 1] if index else None
     final = run if index + 1 == len(run.rounds) and run.status in ("answered", "failed") else None
     title = _("Round {n}").format(n=index + 1)
-    unfolded = len(run.rounds) <= 6 or index < 2 or index + 2 >= len(run.rounds)
+    unfolded = unfolded or len(run.rounds) <= 6 or index < 2 or index + 2 >= len(run.rounds)
     return Markup(
         macros("round.html").trip(round, title, str(index), budget, previous, final, run.origin != "run", unfolded)
     )

@@ -33,9 +33,10 @@ class _Printer:
         self._left = budget
         self._fold_repeats = fold_repeats
 
-    def line(self, depth: int, html: str, new: bool) -> None:
+    def line(self, depth: int, html: str, new: bool, label: str = "") -> None:
         tag = "ins" if new else "div"
-        self.lines.append(f'<{tag} style="--d:{depth}">{html}</{tag}>')
+        key = f' data-key="{escape(label[1:-1])}"' if label else ""
+        self.lines.append(f'<{tag} style="--d:{depth}"{key}>{html}</{tag}>')
 
     def write(self, label: str, value: Any, before: Any, depth: int, comma: str, new: bool) -> None:
         if self._left <= 0:
@@ -46,11 +47,11 @@ class _Printer:
         if before is not _SAME and before != value and (inline or type(before) is not type(value)):
             new, before = True, _SAME
         if inline:
-            self.line(depth, head + self._inline(value) + comma, new)
+            self.line(depth, head + self._inline(value) + comma, new, label)
             return
         self._left -= len(label) + 8
         opening, closing = "{}" if isinstance(value, dict) else "[]"
-        self.line(depth, head + opening, new)
+        self.line(depth, head + opening, new, label)
         items = list(value.items() if isinstance(value, dict) else enumerate(value))
         for position in range(self._fold(value, before, depth), len(items)):
             key, item = items[position]

@@ -5,7 +5,7 @@ from toolwire.record import Outcome, Run, Status
 
 STATUSES: dict[Status, str] = {
     "running": N_("Running"),
-    "answered": N_("Answer"),
+    "answered": N_("Answered"),
     "failed": N_("Failed"),
     "stopped": N_("Stopped"),
     "paused": N_("Paused"),

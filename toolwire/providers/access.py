@@ -1,7 +1,7 @@
 """Which address a user may reach, and with which key. The key rules and the local-or-shared rule live here."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -9,13 +9,16 @@ from urllib.parse import urlsplit
 
 import dotenv
 
+from toolwire.classroom import Classroom
 from toolwire.folders import data_folder
 from toolwire.i18n import N_, _
-from toolwire.policy import UsageError
+from toolwire.policy import MAX_BATCH_RUNS, MAX_SHARED_BATCH_RUNS, UsageError
 from toolwire.providers.presets import PRESETS, SIMULATOR, Preset
+from toolwire.wire.masking import Masker
 
 TYPED = N_("the password field")
 REMEMBERED = N_("this computer's saved keys")
+LENT = N_("your teacher")
 _OLLAMA_PORT = 11434
 
 
@@ -30,6 +33,10 @@ class Endpoint:
     preset: Preset
     base_url: str
     key: str | None = field(repr=False)
+    lent: bool = False  # the host's, so each request counts against a budget
+
+    def masker(self, other_keys: Sequence[str] = ()) -> Masker:
+        return Masker(other_keys, borrowed=self.key or "") if self.lent else Masker([*other_keys, self.key or ""])
 
 
 @dataclass
@@ -40,15 +47,35 @@ class Access:
     typed_keys: dict[str, str] = field(default_factory=dict, repr=False)  # by provider
     typed_addresses: dict[str, str] = field(default_factory=dict)  # by provider; no other address gets its key
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
+    classroom: Classroom | None = None
+    visitor: str = ""
+
+    @property
+    def is_teacher(self) -> bool:
+        return self.classroom is not None and self.visitor in self.classroom.teachers
+
+    def borrows(self, preset: Preset) -> bool:
+        """Whether the host's key or server is used, because the teacher lends it and the visitor has no key."""
+        room = self.classroom
+        lent = room is not None and (self.is_teacher or (room.admits(self.visitor) and preset.name in room.lent))
+        return lent and not (preset.hosted and self.typed_keys.get(preset.name))
 
     def presets(self) -> list[Preset]:
-        """A visitor gets nothing that runs on the host's own network."""
-        return [preset for preset in PRESETS.values() if not self.shared or preset.hosted or preset is SIMULATOR]
+        """A visitor gets nothing that runs on the host's own network, unless it is lent."""
+        return [p for p in PRESETS.values() if not self.shared or p.hosted or p is SIMULATOR or self.borrows(p)]
 
     def key(self, preset: Preset) -> Found | None:
+        if self.borrows(preset):
+            found = self._look_up(preset.key_variable)
+            return found and Found(found.value, found.source if self.is_teacher else LENT)
         if typed := self.typed_keys.get(preset.name, "").strip():
             return Found(typed, TYPED)
         return None if self.shared else self._look_up(preset.key_variable)
+
+    @property
+    def most_runs(self) -> int:
+        """In one comparison, probe or evaluation. Visitors share one processor."""
+        return MAX_SHARED_BATCH_RUNS if self.shared else MAX_BATCH_RUNS
 
     def address(self, preset: Preset) -> str:
         """The provider's address as this machine is configured."""
@@ -69,7 +96,7 @@ class Access:
         if key and not (key.value.isascii() and key.value.isprintable()):
             message = _("The key from {source} has a character that no key has. Copy it again.")
             raise UsageError(message.format(source=_(key.source)))
-        return Endpoint(preset, address, key.value if key else None)
+        return Endpoint(preset, address, key.value if key else None, self.borrows(preset))
 
     def known_keys(self) -> list[str]:
         """Every key that this user could paste or a tool could print, so that all are masked."""

@@ -8,7 +8,6 @@ from toolwire.i18n import _
 from toolwire.policy import CONNECT_SECONDS
 from toolwire.providers.access import Endpoint
 from toolwire.record import Request, Round
-from toolwire.wire.masking import Masker
 from toolwire.wire.network import describe, network
 from toolwire.wire.recording import Recording
 from toolwire.wire.values import count, dumps, loads, mapping, mappings, text
@@ -29,7 +28,7 @@ def _request(endpoint: Endpoint, method: str, path: str, body: str = "") -> Requ
 
 async def list_models(endpoint: Endpoint) -> Listing:
     request = _request(endpoint, "GET", "/api/tags" if endpoint.preset.integration == "ollama" else "/models")
-    recording = Recording(request, Masker([endpoint.key or ""]), on_progress=lambda: None)
+    recording = Recording(request, endpoint.masker(), on_progress=lambda: None)
     try:
         async with network(CONNECT_SECONDS)(request) as incoming:
             async for _piece in recording.receive(incoming):
@@ -57,6 +56,9 @@ class Pull:
     error: str | None = None
 
     async def run(self, endpoint: Endpoint) -> None:
+        if endpoint.lent:
+            self.error = "a lent server cannot be changed"
+            return
         request = _request(endpoint, "POST", "/api/pull", dumps({"model": self.model}))
         try:
             async with network(_PULL_SILENCE_SECONDS)(request) as incoming:
@@ -65,9 +67,7 @@ class Pull:
         except Exception as error:
             self.error = describe(error).message
         if self.status != "success":
-            self.error = Masker([endpoint.key or ""]).error(
-                self.error or _("The download ended before it was complete.")
-            )
+            self.error = endpoint.masker().error(self.error or _("The download ended before it was complete."))
 
     def _read(self, line: str) -> None:
         event = mapping(loads(line))

@@ -22,10 +22,9 @@ from toolwire.toolbox.definitions import parse_definitions
 from toolwire.toolbox.entries import Entry
 from toolwire.toolbox.pasted import call_in_child, inspect_source
 from toolwire.toolbox.tutorial import read_tutorial
-from toolwire.wire.masking import MASK, Masker
+from toolwire.wire.masking import KEY_LIKE, MASK, Masker
 
 Kind = Literal["json", "python", "mcp"]
-_KEY_LIKE = re.compile(r"\bsk-[\w-]{16,}")
 
 
 class SavedTool(BaseModel):
@@ -117,7 +116,7 @@ def save_item(item: Item, access: Access) -> Item:
             SavedTool(definition=d, server=s) for name, s in servers.items() for d in mcp.list_definitions(name, s)
         ]
     elif item.kind == "python":
-        item.text = _KEY_LIKE.sub(MASK, masker.text(item.text))
+        item.text = KEY_LIKE.sub(MASK, masker.text(item.text))
         tutorial = read_tutorial(item.text)
         item.source, item.skipped = tutorial.source, tutorial.skipped
         item.tools = [SavedTool(**tool) for tool in inspect_source(item.source)]

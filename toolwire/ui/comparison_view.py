@@ -7,12 +7,13 @@ import streamlit as st
 from toolwire.evaluation.batch import Batch
 from toolwire.evaluation.comparison import column_names
 from toolwire.export.comparison import Prices, aligned_rounds, summary_table
+from toolwire.export.handout import comparison_handout
 from toolwire.export.html import diff_html
 from toolwire.i18n import _
 from toolwire.record import Run, Setup
 from toolwire.ui.markup import literal, show
 from toolwire.ui.run_view import bytes_dialog, run_view
-from toolwire.ui.widgets import switch
+from toolwire.ui.widgets import download, switch
 
 
 @dataclass
@@ -30,7 +31,8 @@ def comparison_view(comparison: Comparison) -> None:
 def runs_side_by_side(setups: list[Setup], columns: list[list[Run]], key: str) -> None:
     names = column_names(setups)
     prices: dict[tuple[str, str], Prices] = st.session_state.setdefault("prices", {})
-    show(summary_table(names, columns, [prices.get((s.provider, s.model)) for s in setups]), f"{key}.summary")
+    charged = [prices.get((setup.provider, setup.model)) for setup in setups]
+    show(summary_table(names, columns, charged), f"{key}.summary")
     with st.container(horizontal=True, vertical_alignment="center"):
         views = {
             "rounds": _("Rounds"),
@@ -41,6 +43,10 @@ def runs_side_by_side(setups: list[Setup], columns: list[list[Run]], key: str) -
         view = switch(f"{key}.view", views)
         repeats = max(map(len, columns))
         repeat = st.pagination(repeats, key=f"{key}.repeat") - 1 if repeats > 1 else 0
+        st.space("stretch")
+        download(
+            _("Handout"), lambda: comparison_handout(setups, columns, charged), "comparison.html", f"{key}.handout"
+        )
     runs = [column[repeat] if repeat < len(column) else None for column in columns]
     subject = next((run.id for run in runs if run), "")
     if view == "rounds":

@@ -9,6 +9,7 @@ from toolwire.diagnosis.kinds import PARTIES
 from toolwire.evaluation.comparison import LETTERS, column_names
 from toolwire.evaluation.results import CaseResult, Evaluation
 from toolwire.evaluation.statistics import summarise
+from toolwire.export.handout import evaluation_handout
 from toolwire.export.html import macros
 from toolwire.export.scores import OUTCOMES, score_rows, verdicts
 from toolwire.export.tables import results_csv, results_json
@@ -42,6 +43,7 @@ def evaluation_view(evaluation: Evaluation) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         view = switch("evaluation.view", {"charts": _("Charts"), "all": _("All cases"), "failed": _("Failed cases")})
         st.space("stretch")
+        download(_("Handout"), lambda: evaluation_handout(evaluation), "evaluation.html")
         download("CSV", lambda: results_csv(evaluation), "results.csv")
         download("JSON", lambda: results_json(evaluation), "results.json")
     if view == "charts":

@@ -52,6 +52,10 @@ def example_picker(session: Session) -> None:
             key="break_it",
             on_click=lambda: session.load(broken_setup(st.session_state.break_it)),
         )
+        if session.presenting:
+            for label, key, step in (("‹", "Left", -1), ("›", "Right", 1)):
+                name = names[(names.index(session.example or names[-1]) + step) % len(names)]
+                st.button(label, type="tertiary", shortcut=key, on_click=load_example, args=(session, name))
     if fault := FAULTS.get(draft.setup.fault or ""):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.caption(literal(_("Broken on purpose: {fault}.").format(fault=_(fault.title))), width="content")

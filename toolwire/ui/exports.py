@@ -63,3 +63,13 @@ def curl_view(run: Run, key: str) -> None:
 
 def json_view(run: Run, key: str) -> None:
     code_view(run.model_dump_json(indent=2), "json", f"run-{run.id[:8]}.json", key)
+
+
+def handout_button(run: Run, key: str) -> None:
+    try:
+        script = script_of(run)
+    except UsageError as error:
+        script = f"# {error}"
+    from toolwire.export.handout import run_handout
+
+    download(_("Handout"), lambda: run_handout(run, script), "run.html", f"{key}.handout")

@@ -1,5 +1,6 @@
-"""What surrounds every page."""
+"""What surrounds every page: the door of a classroom, the navigation, and the switches in the corner."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
@@ -7,25 +8,52 @@ import streamlit as st
 from toolwire.examples import EXAMPLES
 from toolwire.i18n import LANGUAGES, Language, _, language
 from toolwire.ui import host
+from toolwire.ui.door import admitted
 from toolwire.ui.draft import mirror
 from toolwire.ui.markup import literal
 from toolwire.ui.session import current
 
-_DRAWN_BEFORE_LANGCHAIN = ("", "providers")
-_ICON = (Path(__file__).parent / "icon.svg").read_text(encoding="utf-8")
-_LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
+_DRAWN_BEFORE_LANGCHAIN = ("", "providers", "teacher")
+_ICON, _LOGO, _CSS, _PRESENTER_CSS = (
+    Path(__file__).with_name(name).read_text(encoding="utf-8")
+    for name in ("icon.svg", "logo.svg", "app.css", "presenter.css")
+)
 
 
-def show_page(page: st.Page) -> None:
-    st.set_page_config(page_title=f"{page.title} · Toolwire", page_icon=_ICON, layout="wide", initial_sidebar_state=290)
+def show_pages(list_pages: Callable[[bool], dict[str, list[st.Page]]]) -> None:
+    """`list_pages` is told whether the visitor is the teacher."""
+    session = current()
+    access = session.access
+    st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=290)
     st.logo(_LOGO)
-    st.html(Path(__file__).with_name("app.css"))
+    st.html(f"<style>{_CSS}{_PRESENTER_CSS if session.presenting else ''}</style>")
+    with st.container():
+        inside = access.classroom is None or admitted(access.classroom, access.visitor)
+    sections = list_pages(access.is_teacher)
+    page = st.navigation(sections, position="top" if inside else "hidden")
+    st.set_page_config(page_title=f"{page.title} · Toolwire")
+    if st.session_state.pop("just_entered", False):
+        st.switch_page(sections[""][-1])
+    _corner(inside)
+    if not inside:
+        return
     if page.url_path not in _DRAWN_BEFORE_LANGCHAIN:
         host.engine_loaded().result()
-    if problem := current().history.problem:
+    if page not in sections[""]:  # the navigation shows only "More"
+        st.markdown(f"##### {page.title}", anchors=False)
+    if problem := session.history.problem:
         st.warning(literal(f"{_('Runs are not being saved.')} {problem}"))
     page.run()
-    with st.container(key="corner", width="content"):
+    host.engine_loaded()  # only now, so that loading LangChain does not slow the first page down
+
+
+def _corner(inside: bool) -> None:
+    session = current()
+    with st.container(key="corner", width="content", horizontal=True, vertical_alignment="center", wrap=False):
+        if inside:
+            st.toggle(
+                _("Present"), **mirror("presenting", session.presenting, lambda on: setattr(session, "presenting", on))
+            )
         st.segmented_control(
             _("Language"),
             list(LANGUAGES),
@@ -35,7 +63,6 @@ def show_page(page: st.Page) -> None:
             label_visibility="collapsed",
             **mirror("language_switch", language(), _switch_language),
         )
-    host.engine_loaded()  # only now, so that loading LangChain does not slow the first page down
 
 
 def _switch_language(new: Language) -> None:

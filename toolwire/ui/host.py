@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
 
-from toolwire import background
+from toolwire import background, classroom
 from toolwire.history import History
 from toolwire.policy import UsageError, is_shared
 from toolwire.providers.access import Access
@@ -26,7 +26,9 @@ _ollama_models: list[str] = []
 
 
 def shared() -> bool:
-    return is_shared(st.get_option("server.address"), st.get_option("server.allowedHosts"))
+    return classroom.current is not None or is_shared(
+        st.get_option("server.address"), st.get_option("server.allowedHosts")
+    )
 
 
 def secrets() -> dict[str, str]:

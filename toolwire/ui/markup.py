@@ -1,6 +1,7 @@
 """Put our HTML, and other people's text, on a page."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import streamlit as st
@@ -18,10 +19,12 @@ def literal(text: str) -> str:
     return _PUNCTUATION.sub(r"\\\1", text).replace("\n", "  \n")
 
 
-def show(html: Markup, key: str, subject: str = "") -> str | None:
+def show(html: Markup, key: str, subject: str = "", marks: Sequence[str] = ()) -> str | None:
     """Returns the action of a button in it that was just clicked. A new `subject` resets folds and scrolling."""
     view = st.components.v2.component("toolwire_view", html='<div class="view"></div>', css=_CSS, js=_JS)
-    shown = view(data={"html": str(html), "subject": subject}, key=key, on_action_change=lambda: None)
+    shown = view(
+        data={"html": str(html), "subject": subject, "marks": list(marks)}, key=key, on_action_change=lambda: None
+    )
     return shown.get("action")
 
 

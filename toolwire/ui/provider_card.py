@@ -78,7 +78,7 @@ def provider_card(session: Session, preset: Preset) -> None:
         if test:
             wait([session.listing(_endpoint(session, preset), again=True)], timeout=0.2)
         _test_result(session, preset, key)
-        if preset.integration == "ollama":
+        if preset.integration == "ollama" and not access.shared:
             _pull(session, _endpoint(session, preset))
     except UsageError as error:
         st.error(literal(str(error)))

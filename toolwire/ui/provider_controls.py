@@ -6,9 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from toolwire.i18n import _
+from toolwire.i18n import _, ngettext
 from toolwire.policy import UsageError
-from toolwire.providers.access import TYPED
+from toolwire.providers.access import LENT, TYPED
 from toolwire.providers.presets import PRESETS, SIMULATOR, Preset
 from toolwire.providers.recipe import preset_of
 from toolwire.ui.draft import Draft, mirror
@@ -68,7 +68,10 @@ def provider_controls(session: Session, draft: Draft) -> None:
             ),
             **draft.setting("api"),
         )
-    if preset is not SIMULATOR and access.key(preset):
+    if preset is not SIMULATOR and access.classroom and access.borrows(preset) and not access.is_teacher:
+        left = access.classroom.left(access.visitor)
+        st.caption(ngettext("Lent by your teacher: {n} request left", "Lent by your teacher: {n} requests left", left))
+    elif preset is not SIMULATOR:
         key_status(session, preset, draft.name)
 
 
@@ -116,7 +119,7 @@ def key_status(session: Session, preset: Preset, place: str) -> None:
     access, found = session.access, session.access.key(preset)
     if found is None:
         return
-    source = _(found.source) if found.source == TYPED else f"{_(found.source)} ({preset.key_variable})"
+    source = _(found.source) if found.source in (TYPED, LENT) else f"{_(found.source)} ({preset.key_variable})"
     st.caption(":material/key: " + literal(_("Key from {source}").format(source=source)))
 
     if found.source == TYPED and not access.shared and access.remembered(preset) != found.value:

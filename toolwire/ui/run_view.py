@@ -59,23 +59,39 @@ def _body(run: Run, key: str, on_fix: Callable[[Run, Fix], None] | None) -> None
         st.space("stretch")
         views = {"rounds": _("Rounds"), "diagram": _("Diagram"), "python": "Python", "curl": "curl", "json": "JSON"}
         chosen = switch(f"{key}.view", views)
-        if run.status != "running" and run.rounds and run.rounds[0].replied and run.definitions:
-            help = _("Add to the suite: a case that expects this first reply's calls.")
-            st.button(
-                "",
-                icon=":material/playlist_add:",
-                size="small",
-                help=help,
-                on_click=add_case,
-                args=(run,),
-                key=f"{key}.case",
-            )
+        if run.status != "running":
+            _take_away(run, key)
     if chosen == "rounds":
         rounds_view(run, key)
     elif chosen == "diagram":
         show(html.diagram_html(run), f"{key}.diagram", run.id)
     else:
         {"python": exports.python_view, "curl": exports.curl_view, "json": exports.json_view}[chosen](run, key)
+
+
+def _take_away(run: Run, key: str) -> None:
+    menu = st.popover(
+        "",
+        icon=":material/ios_share:",
+        help=_("Handout and test case"),
+        size="small",
+        key=f"{key}.menu",
+        on_change="rerun",
+    )
+    if menu.open:
+        with menu:
+            exports.handout_button(run, key)
+            if run.rounds and run.rounds[0].replied and run.definitions:
+                help = _("A case that expects this first reply's calls.")
+                st.button(
+                    _("Add to the suite"),
+                    icon=":material/playlist_add:",
+                    size="small",
+                    help=help,
+                    on_click=add_case,
+                    args=(run,),
+                    key=f"{key}.case",
+                )
 
 
 def _fix_buttons(run: Run, key: str, on_fix: Callable[[Run, Fix], None]) -> None:

@@ -12,7 +12,9 @@ from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from toolwire import classroom
 from toolwire.ui import host
+from toolwire.ui.door import app_address
 
 _COOKIE, _YEAR = "toolwire_visitor", 365 * 24 * 3600
 # Should any text ever be read as Markdown, its images still cannot call another host.
@@ -21,6 +23,10 @@ _POLICY = "img-src 'self' data: blob:; media-src 'self' data: blob:"
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
+    if room := classroom.current:
+        print(f"\n  Students open:  {app_address(for_students=True)}\n  Passcode:       {room.passcode}")
+        print(f"  Teacher's link: {app_address(for_students=False)}?teacher={room.teacher_token}")
+        print("  The connection is not encrypted unless you put TLS in front.", flush=True)
     host.local_ollama()
     host.toolbox_loaded()
     yield

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from toolwire import background, i18n
+from toolwire import background, classroom, i18n
 from toolwire.examples import EXAMPLES
 from toolwire.folders import APP
 from toolwire.history import History
@@ -41,6 +41,7 @@ class Session:
     fixed: tuple[str, Run] | None = None  # the fix that the latest run applies, and the run before it
     lineups: dict[str, list[Draft]] = field(default_factory=dict)  # by page
     pace: float = 0.02  # seconds between the simulator's chunks, so that a stream can be watched
+    presenting: bool = False
     listings: dict[Endpoint, Future[Listing]] = field(default_factory=dict)
     pull: tuple[Pull, Future[None]] | None = None
 
@@ -50,11 +51,11 @@ class Session:
 
         return open_toolbox(self.access.shared)
 
-    def start(self, setup: Setup) -> Job:
+    def start(self, setup: Setup, paced: bool = True) -> Job:
         host.engine_loaded().result()
         from toolwire import engine
 
-        return engine.start(setup, self.access, self.toolbox(), self.saver("playground"), self.pace)
+        return engine.start(setup, self.access, self.toolbox(), self.saver("playground"), self.pace if paced else 0)
 
     def saver(self, source: str) -> Callable[[Run], None]:
         return lambda run: self.history.save_run(run, source)
@@ -85,11 +86,13 @@ class Session:
 
 def current() -> Session:
     if "session" not in st.session_state:
-        access = Access(host.shared(), secrets=host.secrets())
-        owner = visitor_id() if access.shared else ""
+        shared = host.shared()
+        access = Access(
+            shared, secrets=host.secrets(), classroom=classroom.current, visitor=visitor_id() if shared else ""
+        )
         first = next(iter(ready_setups(access).values()), Setup(model=SIMULATOR.models[0]))
         st.session_state.session = Session(
-            access, Draft("playground", EXAMPLES["parallel"].apply(first)), History(owner)
+            access, Draft("playground", EXAMPLES["parallel"].apply(first)), History(access.visitor)
         )
     session: Session = st.session_state.session
     return session
@@ -111,7 +114,7 @@ def _language() -> Language:
     if get_script_run_ctx(suppress_warning=True) is None:
         return "en"
     if "language" not in st.session_state:
-        st.session_state.language = "zh" if (st.context.locale or "").lower().startswith("zh") else "en"
+        st.session_state.language = i18n.language_of(st.context.locale)
     language: Language = st.session_state.language
     return language
 

@@ -53,7 +53,11 @@ def _sent(session: Session, toolbox: Toolbox, entry: Entry) -> None:
         raise UsageError(run.error)
     sent = mappings(mapping(loads(run.rounds[0].request.body)).get("tools"))
     title = _("As sent to {provider}").format(provider=_(preset_of(setup).title))
-    lost = [finding.model_copy(update={"round": None}) for finding in run.findings if finding.code == "schema-stripped"]
+    lost = [
+        finding.model_copy(update={"round": None, "params": finding.params | {"evidence": None}})
+        for finding in run.findings
+        if finding.code == "schema-stripped"
+    ]
     show(
         findings_html(lost) + Markup(macros("round.html").pair(_("As defined"), entry.definition, title, sent[0])),
         "bench.sent",

@@ -34,9 +34,13 @@ export default function ({ data, parentElement, setTriggerValue }) {
   patch(view, template.content);
   following.forEach((pane) => (pane.scrollTop = pane.scrollHeight));
 
-  // Open each request at its first new line.
+  for (const field of data.marks.length ? view.querySelectorAll("[data-key]") : []) {
+    field.classList.toggle("marked", data.marks.includes(field.dataset.key));
+  }
+  // Open each request at what matters: its first new line, or else its first marked one.
   for (const pane of view.querySelectorAll("details[open] .scroll.json")) {
-    if (!pane.placed) pane.scrollTop = (pane.querySelector("ins")?.offsetTop ?? 0) - 40;
+    const line = pane.querySelector("ins.marked") ?? pane.querySelector("ins") ?? pane.querySelector(".marked");
+    if (!pane.placed && line) pane.scrollTop = line.offsetTop - 60;
     pane.placed = true;
   }
 }

@@ -18,6 +18,7 @@ MASK = "[key hidden]"
 _PLACEHOLDERS = {"ollama", "empty", "dummy", "lm-studio", "not-needed", "no-key", "placeholder", "unused"}
 _SHORTEST_KEY, _TELLING, _LONGEST_WORD = 6, 8, 13  # characters
 SECRET_NAME = re.compile("auth(?!enticate|ority)|cookie|key$|secret|token$|passw|credential", re.IGNORECASE)
+KEY_LIKE = re.compile(r"\bsk-[\w-]{12,}")
 _STARRED_KEY = re.compile(r"(?<![\w-])([\w-]{0,32}?)(?:\*{3,200}|[xX•]{4,200}|\.{3}|…)([\w-]{0,32})", re.ASCII)
 
 
@@ -29,11 +30,18 @@ def carried_keys(headers: Mapping[str, str], url: str) -> list[str]:
 
 
 class Masker:
-    def __init__(self, keys: Iterable[str]) -> None:
+    def __init__(self, keys: Iterable[str], borrowed: str = "") -> None:
+        """A borrowed key is never matched in part, or what gets hidden would spell it out letter by letter."""
+        self._borrows = bool(borrowed)
         self._real = {key for key in keys if len(key) >= _SHORTEST_KEY and key.lower() not in _PLACEHOLDERS}
         # A key that is a plain word is hidden only in errors and headers, or it would garble prompts and answers.
         unmistakable = (key for key in self._real if not (key.isalpha() and len(key) < _LONGEST_WORD))
-        spellings = {form for key in unmistakable for form in (key, json.dumps(key)[1:-1], key.replace("/", r"\/"))}
+        whole = (
+            [*unmistakable, borrowed]
+            if len(borrowed) >= _SHORTEST_KEY and borrowed.lower() not in _PLACEHOLDERS
+            else unmistakable
+        )
+        spellings = {form for key in whole for form in (key, json.dumps(key)[1:-1], key.replace("/", r"\/"))}
         self._keys = sorted(spellings, key=len, reverse=True)
 
     def text(self, text: str) -> str:
@@ -43,7 +51,8 @@ class Masker:
 
     def error(self, text: str) -> str:
         """Also hides the ends of a key, which providers echo on their own or around a row of stars."""
-        text = _STARRED_KEY.sub(self._hide_echo, self.text(text)) if self._real else text
+        text = _STARRED_KEY.sub(self._hide_echo, self.text(text)) if self._real or self._borrows else text
+        text = KEY_LIKE.sub(MASK, text) if self._borrows else text
         for key in self._real:
             if key[:_TELLING] in text or key[-_TELLING:] in text:
                 for length in range(len(key), min(_TELLING, len(key)) - 1, -1):
@@ -52,7 +61,9 @@ class Masker:
 
     def _hide_echo(self, match: re.Match[str]) -> str:
         head, tail = match.groups()
-        echoed = len(head + tail) >= 3 and any(key.startswith(head) and key.endswith(tail) for key in self._real)
+        echoed = len(head + tail) >= 3 and (
+            self._borrows or any(key.startswith(head) and key.endswith(tail) for key in self._real)
+        )
         return MASK if echoed else match[0]
 
     def headers(self, headers: Mapping[str, str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from toolwire.policy import CONNECT_SECONDS, is_loopback
+from toolwire.policy import CONNECT_SECONDS, OverBudget, is_loopback
 from toolwire.record import NetworkError, Request
 
 
@@ -69,6 +69,8 @@ def network(timeout: float, unpack: bool = True) -> Upstream:
 
 def describe(error: Exception) -> NetworkError:
     message = f"{type(error).__name__}: {error}".removesuffix(": ")
+    if isinstance(error, OverBudget):
+        return NetworkError(kind="budget", message=str(error))
     if isinstance(error, httpx2.ReadTimeout | httpx2.WriteTimeout):
         return NetworkError(kind="silence", message=message)
     if isinstance(error, httpx2.ReadError | httpx2.WriteError | httpx2.RemoteProtocolError | httpx2.DecodingError):

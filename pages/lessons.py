@@ -1,0 +1,112 @@
+"""A short course on tool calling."""
+
+import streamlit as st
+
+from toolwire.i18n import _, language
+from toolwire.lessons import open_course, steps_of
+from toolwire.policy import UsageError
+from toolwire.providers.presets import PRESETS
+from toolwire.record import Setup
+from toolwire.ui.draft import mirror
+from toolwire.ui.lesson_view import Progress, moral_view, question_view, step_view
+from toolwire.ui.markup import literal, show_refusal
+from toolwire.ui.run_view import job_view
+from toolwire.ui.session import current
+from toolwire.ui.widgets import switch
+
+QUICK_RUN_SECONDS = 1.5
+
+session, state = current(), st.session_state
+lessons, problems = open_course()
+number = state.lesson = min(state.get("lesson", 0), len(lessons) - 1)
+lesson, mine = lessons[number], session.draft.setup
+
+with st.sidebar:
+    titles = [f"{index + 1}\\. {literal(item.words.title)}" for index, item in enumerate(lessons)]
+    choice = mirror("lesson_list", number, lambda index: state.__setitem__("lesson", index))
+    st.radio(_("Lessons"), range(len(lessons)), format_func=titles.__getitem__, label_visibility="collapsed", **choice)
+for problem in problems:
+    st.warning(literal(problem))
+
+sources = {"simulator": _("Simulator")}
+if mine.provider != "simulator":
+    sources["mine"] = literal(f"{_(PRESETS[mine.provider].title)} · {mine.model[:24]}")
+if lesson.recording:
+    sources["recording"] = _("A real model, recorded")
+
+bar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+with bar:
+    st.markdown(f"#### {titles[number]}", anchors=False)
+    source = switch("lesson.source", sources) if len(sources) > 1 else "simulator"
+setup = lesson.setup_on(mine if source == "mine" else Setup(model="deepseek"))
+progress: Progress = state.setdefault("progress", {}).setdefault(
+    (lesson.path.name, source, language(), setup.model), Progress()
+)
+run = progress.run
+running = run is not None and run.status == "running"
+steps = steps_of(run) if run and not running else []
+
+
+def forward() -> None:
+    if progress.position > len(steps) and not running:
+        state.lesson = number + 1
+        return
+    try:
+        if progress.position == 0 and source == "recording":
+            progress.run = lesson.recorded()
+        elif progress.position == 0:
+            progress.job = session.start(setup, paced=False)
+            progress.run = progress.job.run
+            progress.job.wait(QUICK_RUN_SECONDS)
+        progress.position += 1
+    except UsageError as error:
+        state.refusal = str(error)
+
+
+def back() -> None:
+    if progress.position:
+        progress.position -= 1
+    else:
+        state.lesson = number - 1
+
+
+with bar:
+    at_end = progress.position > len(steps) and not running
+    if progress.position and steps:
+        st.caption(f"{progress.position} / {len(steps) + 1}", width="content")
+    st.button(
+        _("Back"), shortcut="Left", on_click=back, disabled=running or not (number or progress.position), key="back"
+    )
+    if running and progress.job:
+        st.button(_("Stop"), icon=":material/stop:", on_click=progress.job.stop, key="stop")
+    else:
+        label = _("Run") if progress.position == 0 else _("Next lesson") if at_end else _("Next")
+        st.button(
+            label,
+            type="primary",
+            shortcut="Right",
+            on_click=forward,
+            disabled=at_end and lesson is lessons[-1],
+            key="next",
+        )
+show_refusal()
+
+if run is None or progress.position == 0:
+    question_view(lesson, progress, setup)
+elif running and progress.job:
+    job_view(progress.job, "lesson")
+else:
+    if source == "recording":
+        st.caption(
+            literal(
+                _("Recorded from {provider}, model {model}, on {date}.").format(
+                    provider=run.setup.provider, model=run.setup.model, date=run.started.date()
+                )
+            )
+        )
+    elif run.simulated and not at_end:
+        st.caption(_("Simulated: no model was called."))
+    if at_end:
+        moral_view(session, lesson, progress, run, setup)
+    else:
+        step_view(lesson, run, steps[progress.position - 1])

@@ -1,0 +1,58 @@
+from playwright.sync_api import expect
+
+from tests.support.browsing import idle, tap
+from tests.support.runs import calls, run
+from toolwire.evaluation.cases import Case, Suite
+from toolwire.evaluation.suites import start_suite
+from toolwire.export.handout import comparison_handout, evaluation_handout, run_handout
+from toolwire.providers.access import Access
+from toolwire.record import Reply, Setup
+from toolwire.toolbox.catalog import open_toolbox
+
+
+def test_a_lesson_by_keyboard_in_large_type(app, page):
+    page.goto(f"{app}/lessons")
+    tap(page, "3. Parallel calls")
+    tap(page, "Present")
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    page.get_by_role("heading", name="Parallel calls").click()
+    for key, words in (
+        ("ArrowRight", "LangChain sends 1 message"),
+        ("ArrowRight", "The model asks for"),
+        ("ArrowLeft", "LangChain sends"),
+    ):
+        page.keyboard.press(key)
+        expect(page.get_by_text(words)).to_be_visible()
+        idle(page)
+    expect(page.locator(".request .marked").first).to_be_in_viewport()
+    expect(page.get_by_text("tool_calls (2)")).to_be_hidden()
+
+
+def test_it_follows_the_browsers_language_and_fits_a_phone(app, new_page):
+    page = new_page(locale="zh-CN", viewport={"width": 390, "height": 800})
+    page.goto(app)
+    page.locator(".st-key-run button").click()
+    expect(page.locator(".outcome")).to_contain_text("3 * 12 等于 36")
+    assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+
+
+def test_handouts_open_offline_and_markup_stays_text(page, tmp_path):
+    markup = '</title></pre></style>"><img src=x><script>alert(1)</script><u id=planted>'
+    tool = {"name": markup, "description": markup, "parameters": {"properties": {markup: {}}}}
+    replies = [calls((markup + "?", markup)), Reply(text=markup, reasoning=markup)]
+    result = run(prompt=markup, system=markup, model="qwen", tools=[tool], replies=replies)
+    suite = Suite(name=markup, credit=markup, cases=[Case(id=markup, prompt=markup, answer=markup)])
+    evaluation, batch = start_suite(suite, [Setup(model=markup)], Access(), open_toolbox())
+    assert batch.wait(60)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    for handout in (
+        run_handout(result, markup),
+        comparison_handout([result.setup] * 2, [[result]] * 2, [None] * 2),
+        evaluation_handout(evaluation),
+    ):
+        (tmp_path / "handout.html").write_text(handout, encoding="utf-8")
+        page.goto((tmp_path / "handout.html").as_uri())
+        expect(page.locator("h1")).to_have_text(markup)
+        assert page.locator("img, script, u").count() == 0 and page.locator(".round").count() > 0
+    assert set(requests) == {(tmp_path / "handout.html").as_uri()}
