@@ -3,10 +3,9 @@
 import streamlit as st
 
 from toolwire.i18n import _, language
-from toolwire.lessons import open_course, steps_of
+from toolwire.lessons import ON_SIMULATOR, open_course, steps_of
 from toolwire.policy import UsageError
 from toolwire.providers.presets import PRESETS
-from toolwire.record import Setup
 from toolwire.ui.draft import mirror
 from toolwire.ui.lesson_view import Progress, moral_view, question_view, step_view
 from toolwire.ui.markup import literal, show_refusal
@@ -36,9 +35,10 @@ if lesson.recording:
 
 bar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
 with bar:
-    st.markdown(f"#### {titles[number]}", anchors=False)
+    st.markdown(f"#### {titles[number]}", anchors=False, width="content")
+    st.space("stretch")
     source = switch("lesson.source", sources) if len(sources) > 1 else "simulator"
-setup = lesson.setup_on(mine if source == "mine" else Setup(model="deepseek"))
+setup = lesson.setup_on(mine if source == "mine" else ON_SIMULATOR)
 progress: Progress = state.setdefault("progress", {}).setdefault(
     (lesson.path.name, source, language(), setup.model), Progress()
 )
@@ -96,17 +96,11 @@ if run is None or progress.position == 0:
 elif running and progress.job:
     job_view(progress.job, "lesson")
 else:
+    origin = _("Simulated: no model was called.") if run.simulated else ""
     if source == "recording":
-        st.caption(
-            literal(
-                _("Recorded from {provider}, model {model}, on {date}.").format(
-                    provider=run.setup.provider, model=run.setup.model, date=run.started.date()
-                )
-            )
-        )
-    elif run.simulated and not at_end:
-        st.caption(_("Simulated: no model was called."))
+        wording = _("Recorded from {provider}, model {model}, on {date}.")
+        origin = wording.format(provider=run.setup.provider, model=run.setup.model, date=run.started.date())
     if at_end:
         moral_view(session, lesson, progress, run, setup)
     else:
-        step_view(lesson, run, steps[progress.position - 1])
+        step_view(lesson, run, steps[progress.position - 1], origin)

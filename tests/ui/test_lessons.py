@@ -3,7 +3,7 @@ import pytest
 from tests.support.pages import click, open_app, session, views
 from tests.support.runs import on, run
 from toolwire.i18n import LANGUAGES, speaking
-from toolwire.lessons import open_course
+from toolwire.lessons import ON_SIMULATOR, open_course
 from toolwire.record import Reply, Setup
 
 LESSONS = open_course()[0]
@@ -38,7 +38,7 @@ def test_the_whole_course_can_be_walked(language):
             click(app, "next")
     next(button for button in app.main.button if "Playground" in button.label or "实验" in button.label).click().run()
     with speaking(language):
-        assert session(app).draft.setup == LESSONS[-1].setup_on(Setup(model="deepseek"))
+        assert session(app).draft.setup == LESSONS[-1].setup_on(ON_SIMULATOR)
 
 
 def test_a_model_that_does_something_else_is_not_misdescribed(server):

@@ -53,7 +53,7 @@ def example_picker(session: Session) -> None:
             on_click=lambda: session.load(broken_setup(st.session_state.break_it)),
         )
         if session.presenting:
-            for label, key, step in (("‹", "Left", -1), ("›", "Right", 1)):
+            for label, key, step in ((_("Back"), "Left", -1), (_("Next"), "Right", 1)):
                 name = names[(names.index(session.example or names[-1]) + step) % len(names)]
                 st.button(label, type="tertiary", shortcut=key, on_click=load_example, args=(session, name))
     if fault := FAULTS.get(draft.setup.fault or ""):

@@ -78,8 +78,8 @@ def _narration(run: Run, step: Step) -> str:
     )
 
 
-def step_view(lesson: Lesson, run: Run, step: Step) -> None:
-    st.markdown(f"**{literal(_narration(run, step))}**")
+def step_view(lesson: Lesson, run: Run, step: Step, origin: str) -> None:
+    st.markdown(f"**{literal(_narration(run, step))}** &nbsp; :small[:gray[{literal(origin) or ' '}]]")
     shown = Markup('<div class="step-{}">{}</div>').format(step.part, html.round_html(run, step.round, unfolded=True))
     if action := show(shown, "lesson.round", f"{run.id}.{step.round}", lesson.highlight):
         bytes_dialog(run, action)
@@ -101,7 +101,8 @@ def moral_view(session: Session, lesson: Lesson, progress: Progress, run: Run, s
             if progress.guess + 1 == lesson.right
             else _("Not quite.")
         )
-        st.success(f"{verdict} {words.question} **{literal(words.choices[lesson.right - 1])}**")
+        box = st.success if progress.guess == lesson.right - 1 else st.info
+        box(f"{verdict} {words.question} **{literal(words.choices[lesson.right - 1])}**")
         st.markdown(words.moral)
         show(html.summary_html(run), "lesson.outcome", run.id)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -109,4 +110,4 @@ def moral_view(session: Session, lesson: Lesson, progress: Progress, run: Run, s
             session.open_in_playground(setup)
         if words.try_this:
             st.markdown(f"**{_('Try this:')}** {words.try_this}")
-    st.code(lesson.code or script_of(run), "python", height=340)
+    st.code(lesson.code or script_of(run).partition("\n\n\n")[2], "python")  # without its imports

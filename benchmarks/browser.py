@@ -1,0 +1,167 @@
+"""Rows timed in Chromium, from the click to the result on screen."""
+
+import os
+import shutil
+import time
+from contextlib import contextmanager
+from statistics import median
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.apps import app, megabytes
+
+# In the page, so that the driver's own polling is not counted.
+CLICK_AND_WAIT = """([element, done]) => new Promise(resolve => {
+    const views = () => [...document.querySelectorAll("[data-testid^=stBidiComponent], [data-testid^=stBidiComponent] *")]
+        .map(node => node.shadowRoot?.querySelector(".view")?.textContent.slice(0, 400) ?? "").join(" ");
+    const state = () => document.querySelector("[data-testid=stApp]").dataset.testScriptState;
+    const started = performance.now();
+    let busy = false;
+    const watcher = new MutationObserver(() => (busy ||= state() !== "notRunning"));
+    watcher.observe(document.querySelector("[data-testid=stApp]"), { attributes: true });
+    const check = () => (done ? (views() + document.body.textContent).includes(done) : busy && state() === "notRunning")
+        ? (watcher.disconnect(), requestAnimationFrame(() => resolve((performance.now() - started) / 1000)))
+        : setTimeout(check, 4);
+    element.click();
+    check();
+})"""
+
+
+@contextmanager
+def _browser():
+    with sync_playwright() as playwright:
+        path = shutil.which(os.environ.get("TOOLWIRE_BROWSER", "chromium"))
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-background-networking", "--disable-component-update"]
+        )
+
+
+def _open(browser, url, settle=5):
+    page = browser.new_page(locale="en-US")
+    page.goto(url)
+    page.wait_for_selector("[data-testid=stMain] button:enabled")
+    page.wait_for_timeout(settle * 1000)
+    return page
+
+
+def _click(page, locator, done=""):
+    seconds = page.evaluate(CLICK_AND_WAIT, [locator.first.element_handle(), done])
+    page.wait_for_timeout(400)
+    return seconds
+
+
+def _link(url, **settings):
+    from toolwire.export.link import setup_token
+    from toolwire.record import Setup
+    from toolwire.wire.masking import Masker
+
+    return f"{url}/?setup={setup_token(Setup(provider='deepseek', prompt='Go.', **settings), Masker([]))}"
+
+
+def launch(_url):
+    def seconds(browser, blank):
+        page = browser.new_page(locale="en-US")
+        started = time.perf_counter()
+        with app(blank=blank) as process:
+            page.goto(process.url, wait_until="commit")
+            page.wait_for_function(
+                "[...document.querySelectorAll('button:enabled')].some(b => b.textContent.includes('Run'))"
+            )
+            took = time.perf_counter() - started
+        page.close()
+        return took
+
+    with _browser() as browser:
+        pairs = [(seconds(browser, False), seconds(browser, True)) for _ in range(6)]
+    ours, blank = map(median, zip(*pairs[1:], strict=True))
+    yield f"to a Run button {ours:.2f} s; blank Streamlit {blank:.2f} s; {ours / blank:.2f}x"
+
+
+def clicks(_url):
+    def toggling(page):
+        return median(
+            _click(
+                page,
+                page.get_by_role("radio", name=name, exact=True).or_(page.get_by_role("button", name=name, exact=True)),
+            )
+            for name in ["Off", "Default"] * 6
+        )
+
+    with _browser() as browser:
+        with app(blank=True) as process:
+            blank = toggling(_open(browser, process.url, 1))
+        with app() as process:
+            page, times = _open(browser, process.url), []
+            for _ in range(5):
+                times.append(_click(page, page.locator(".st-key-run button"), "3 * 12 is 36"))
+                _click(page, page.get_by_text("Parallel calls", exact=True))
+            yield f"Run to answer on the simulator {median(times):.2f} s (the first {times[0]:.2f} s); server {megabytes(process):.0f} MB"
+            page = _open(browser, _link(process.url, model="rounds-10", tools=["add"], max_rounds=10), 1)
+            _click(page, page.locator(".st-key-run button"), "10 rounds")
+            page.wait_for_timeout(1500)
+            ours = toggling(page)
+    yield f"a control with 10 rounds on screen {ours:.3f} s; blank Streamlit {blank:.3f} s; {ours / blank:.2f}x"
+
+
+def large(_url):
+    tools = [
+        {
+            "name": f"tool_{n}",
+            "description": "Does a thing.",
+            "parameters": {"type": "object", "properties": {"q": {"type": "string"}}},
+        }
+        for n in range(127)
+    ]
+    cases = {
+        "128 tools": ({"model": "quick", "tools": ["add", *tools]}, "Done."),
+        "a 1 MB body": ({"model": "large"}, "word word"),
+        "50 rounds": ({"model": "rounds-50", "tools": ["add"], "max_rounds": 50}, "Done."),
+    }
+    with _browser() as browser, app() as process:
+        _open(browser, process.url).close()
+        for name, (settings, done) in cases.items():
+            page = _open(browser, _link(process.url, **settings), 1)
+            yield f"{name}, run and drawn: {_click(page, page.locator('.st-key-run button'), done):.2f} s"
+        page = _open(browser, _link(process.url, model="text-20000", stream=True), 1)
+        _click(page, page.locator(".st-key-run button"), "word word")
+        yield f"Stop during a stream of 20,000 chunks: {_click(page, page.locator('.st-key-stop button'), 'Stopped'):.2f} s"
+
+
+def history(url):
+    from toolwire import engine
+    from toolwire.evaluation.results import CaseResult, Evaluation
+    from toolwire.history import History
+    from toolwire.record import Run, Setup
+
+    store, run = History(), engine.start(Setup(prompt="3 * 12 and 11 + 49", tools=["add", "multiply"])).result()
+    evaluation = Evaluation(suite="large", setups=[run.setup], case_ids=[str(n) for n in range(5000)])
+    for n in range(10_000):
+        copy = run.model_copy(update={"id": Run(setup=run.setup).id, "setup": run.setup.but(prompt=f"Question q{n}x")})
+        store.save_run(copy, "benchmark")
+        if n < 5000:
+            verdict = {"outcome": "passed"} if n % 3 else {"outcome": "wrong", "kind": "no-call", "party": "model"}
+            store.save_result(evaluation, CaseResult(id=str(n), column=0, repeat=1, expected=[], run=copy, **verdict))
+    store.flush()
+    with _browser() as browser, app() as process:
+        page, opening, searching = _open(browser, process.url), [], []
+        for number in range(4):
+            page.get_by_text("More", exact=True).click()
+            opening.append(_click(page, page.get_by_role("link", name="History"), "10,000 runs"))
+            page.get_by_placeholder("Search prompts").fill(f"q{4000 + number}x")
+            started = time.perf_counter()
+            page.keyboard.press("Enter")
+            page.wait_for_function("[...document.querySelectorAll('p')].some(p => p.textContent === '1 run')")
+            searching.append(time.perf_counter() - started)
+            _click(page, page.get_by_role("link", name="Playground"))
+        yield f"10,000 runs: opens in {median(opening):.2f} s (the first time {opening[0]:.2f} s), searches in {median(searching):.2f} s"
+        page.get_by_text("More", exact=True).click()
+        _click(page, page.get_by_role("link", name="History"), "10,000 runs")
+        _click(page, page.get_by_text("Evaluations", exact=True))
+        table = page.get_by_test_id("stDataFrame").bounding_box()
+        started = time.perf_counter()
+        page.mouse.click(table["x"] + 200, table["y"] + 52)
+        page.get_by_text("Failures by party").first.wait_for()
+        yield f"a 5,000-case result, loaded and drawn with its charts: {time.perf_counter() - started:.2f} s"
+
+
+ROWS = [launch, clicks, large, history]

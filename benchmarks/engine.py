@@ -1,0 +1,121 @@
+"""Rows that need no browser."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+
+def _setup(url, model, **settings):
+    from toolwire.record import Setup
+
+    return Setup(provider="deepseek", base_url=url, model=model, prompt="Work out 0 + 1.", **settings)
+
+
+def round_trip(url):
+    from langchain_core.messages import HumanMessage
+    from langchain_deepseek import ChatDeepSeek
+
+    from toolwire import background, engine
+    from toolwire.toolbox.catalog import open_toolbox
+
+    toolbox = open_toolbox()
+    tools = {name: toolbox.entries[name].tool for name in ("add", "multiply")}
+    model = ChatDeepSeek(model="quick", base_url=url, api_key="unused").bind_tools(list(tools.values()))
+    setup = _setup(url, "quick", tools=list(tools))
+
+    async def loop():
+        messages = [HumanMessage(setup.prompt)]
+        while (reply := await model.ainvoke(messages)).tool_calls:
+            messages += [reply, *[await tools[call["name"]].ainvoke(call) for call in reply.tool_calls]]
+
+    def cpu(work):
+        started = time.process_time()
+        for _ in range(100):
+            work()
+        return (time.process_time() - started) / 200 * 1000
+
+    pairs = [
+        (cpu(lambda: background.submit(loop()).result()), cpu(lambda: engine.start(setup, toolbox=toolbox).result()))
+        for _ in range(6)
+    ]
+    bare, ours = map(median, zip(*pairs[1:], strict=True))
+    yield f"CPU for a round trip {ours:.2f} ms; bare LangChain {bare:.2f} ms; {ours / bare:.2f}x"
+
+
+def stream(url):
+    from toolwire import engine
+
+    note = {"name": "note", "parameters": {"type": "object", "properties": {"note": {"type": "string"}}}}
+    for kind in ("text", "arguments"):
+
+        def seconds(chunks, kind=kind):
+            run = engine.start(_setup(url, f"{kind}-{chunks}", tools=[note], stream=True)).result()
+            assert run.rounds[0].wire.chunks > chunks and not run.rounds[0].langchain.error
+            return run.seconds
+
+        short, long = (median(seconds(chunks) for _ in range(3)) for chunks in (2000, 20000))
+        yield f"{kind}: 20,000 chunks {long:.2f} s; 2,000 chunks {short:.2f} s; {long / short:.1f}x"
+
+
+def suite(url):
+    cases = "prompt,tool,arguments\n" + "".join(f"Case {number},add,\n" for number in range(200))
+    path = Path(os.environ["TOOLWIRE_HOME"], "suite.csv")
+    path.write_text(cases, encoding="utf-8")
+    spans = []
+    for _ in range(3):
+        options = [
+            "--provider",
+            "deepseek",
+            "--model",
+            "slow",
+            "--tools",
+            "add,multiply",
+            "--concurrency",
+            "16",
+            "--min-pass-rate",
+            "1",
+        ]
+        subprocess.run([sys.executable, "-m", "toolwire", "eval", path, *options], check=True, capture_output=True)
+        stamps = json.load(urllib.request.urlopen(f"{url}/stamps"))["stamps"]
+        spans.append(max(left for _came, left in stamps) - min(came for came, _left in stamps))
+    yield f"200 cases at 100 ms and concurrency 16: {median(spans):.2f} s; ideal 1.30 s"
+
+
+def command(_url):
+    def seconds(*arguments):
+        started = time.perf_counter()
+        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+        return time.perf_counter() - started
+
+    pairs = [
+        (seconds("-m", "toolwire", "run", "3 * 12", "--tools", "multiply"), seconds("-c", "import langchain_deepseek"))
+        for _ in range(5)
+    ]
+    yield "toolwire run {:.2f} s; importing langchain_deepseek alone {:.2f} s".format(
+        *map(median, zip(*pairs, strict=True))
+    )
+
+
+def growth(url):
+    from toolwire import engine
+    from toolwire.history import History
+
+    history, sizes = History(), []
+    for number in range(1, 2001):
+        engine.start(
+            _setup(url, "quick", tools=["add"]), on_progress=lambda run: history.save_run(run, "benchmark")
+        ).result()
+        if number in (200, 1000, 2000):
+            history.flush()
+            sizes.append(psutil.Process().memory_info().rss / 1e6)
+    yield "engine and history after 200, 1,000 and 2,000 runs: {:.0f}, {:.0f}, {:.0f} MB".format(*sizes)
+
+
+ROWS = [round_trip, stream, suite, command, growth]
