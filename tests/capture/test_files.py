@@ -123,3 +123,79 @@ def test_the_recordings_import_with_the_same_causes():
                 entry(url, json.dumps(request["body"]), response["status"], response["body"], response["content_type"])
             )
             assert codes(read_runs(data, [])[0], "error")[:1] == ERRORS.get(name, [])[:1], name
+
+
+SECRET = "sk-SECRET1234567890abcdef"
+HI = {"role": "user", "content": "hi"}
+CALL = {"role": "assistant", "tool_calls": [{"id": "c1", "function": {"name": "add", "arguments": "{}"}}]}
+RESULT = {"role": "tool", "tool_call_id": "c1", "content": "3"}
+ANSWER = {"role": "assistant", "content": "3"}
+
+
+def chat(messages, reply=ANSWER, status=200, **settings):
+    sent = {"model": "m", "messages": messages, "tools": [{"function": {"name": "add"}}], **settings}
+    received = {"choices": [{"message": reply, "finish_reason": "stop"}]} if status == 200 else {"error": reply}
+    return entry("http://a.invalid/v1/chat/completions", json.dumps(sent), status, json.dumps(received))
+
+
+@pytest.mark.parametrize(
+    "trip",
+    [
+        chat([HI], {"message": f"Incorrect API key provided: {SECRET}"}, 401),
+        chat([HI], api_key=SECRET),
+        chat([HI], extra_headers={"Authorization": "Bearer SECRET-1234567890"}),
+    ],
+)
+def test_keys_in_bodies_are_hidden(trip):
+    sent, received = trip["request"]["postData"]["text"], base64.b64decode(trip["response"]["content"]["text"])
+    for result in (*read_runs(har(trip), []), read_pasted(sent, received.decode(), trip["response"]["status"], [])):
+        assert "SECRET" not in result.model_dump_json() and "[key hidden]" in result.model_dump_json()
+
+
+def test_a_retried_request_stays_in_its_run():
+    second = [HI, CALL, RESULT]
+    (result,) = read_runs(har(chat([HI], CALL), chat(second, {"message": "slow"}, 429), chat(second)), [])
+    assert (result.status, results(result), len(result.rounds)) == ("answered", ["3"], 3)
+    assert len(read_runs(har(chat([HI], {"message": "no"}, 401), chat([HI]), chat([HI])), [])) == 3
+
+
+def test_a_loop_may_rewrite_its_system_prompt_but_an_id_alone_joins_nothing():
+    first, second = ({"role": "system", "content": time} for time in ("9:00", "9:01"))
+    (result,) = read_runs(har(chat([first, HI], CALL), chat([second, HI, CALL, RESULT])), [])
+    assert (result.status, results(result)) == ("answered", ["3"])
+    assert len(read_runs(har(chat([HI], CALL), chat([HI | {"content": "other"}, CALL, RESULT])), [])) == 2
+
+
+def test_a_loop_may_leave_its_history_with_the_provider():
+    def trip(output, **sent):
+        sent |= {"model": "m", "tools": [{"type": "function", "name": "add"}]}
+        received = {"id": "r1", "object": "response", "status": "completed", "output": [output]}
+        return entry("http://a.invalid/v1/responses", json.dumps(sent), 200, json.dumps(received))
+
+    first = trip({"type": "function_call", "call_id": "c1", "name": "add", "arguments": "{}"}, input="hi")
+    second = trip(
+        {"type": "message", "id": "m", "role": "assistant", "content": [{"type": "output_text", "text": "3"}]},
+        previous_response_id="r1",
+        input=[{"type": "function_call_output", "call_id": "c1", "output": "3"}],
+    )
+    (result,) = read_runs(har(first, second), [])
+    assert (result.answer, results(result)) == ("3", ["3"])
+    assert [message.role for message in result.messages] == ["user", "assistant", "tool", "assistant"]
+
+
+def test_a_body_that_was_not_saved_is_nobodys_fault():
+    bare = chat([HI], stream=True)
+    bare["response"]["content"] = {"size": 500}
+    first, second = read_runs(har(bare, chat([HI])), [])
+    assert (first.status, first.findings, second.status) == ("stopped", [], "answered")
+    with pytest.raises(UsageError, match="without response bodies"):
+        read_runs(har(bare), [])
+
+
+def test_images_go_back_to_the_playground(server):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    asked = {"role": "user", "content": [{"type": "text", "text": "what"}, image]}
+    setup = read_runs(har(chat([asked])), [])[0].setup
+    assert (setup.prompt, [message.content for message in setup.history]) == ("", [asked["content"]])
+    run(on(server, "custom"), history=setup.history, prompt="Well?")
+    assert server.seen[-1].json["messages"][0] == asked

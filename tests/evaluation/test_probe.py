@@ -6,6 +6,7 @@ from toolwire.evaluation.probe import CHECKS, Probe
 from toolwire.providers.access import Access
 from toolwire.record import Reply, Setup
 from toolwire.toolbox.catalog import open_toolbox
+from toolwire.toolbox.entries import Entry
 
 
 def probe(setup):
@@ -63,3 +64,16 @@ def test_columns_on_one_local_server_take_turns_and_others_go_on(server):
     batch.stop()
     notes = unfairness(setups, [local_server(setup, Access()) for setup in setups])
     assert "A, B: one local server" in notes[-1] and "A, C: thinks by default" in notes[0]
+
+
+def test_a_wrong_address_tells_nothing(server):
+    server.queue = [Raw([b"404 page not found"], 404)] * 60
+    assert set(probe(on(server)).values()) == {"unknown"}
+
+
+def test_a_users_tool_does_not_replace_a_shipped_one():
+    toolbox = open_toolbox()
+    toolbox.add([Entry({"name": "add", "description": "Mine.", "parameters": {"type": "object"}})])
+    started = Probe([Setup()], Access(), toolbox)
+    assert started.batch.wait(60)
+    assert started.cell(0, next(check for check in CHECKS if check.id == "dependent")).support == "works"

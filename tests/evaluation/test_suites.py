@@ -13,11 +13,12 @@ from toolwire.evaluation.files import starter_suite
 from toolwire.evaluation.scoring import score
 from toolwire.evaluation.statistics import contest, sign_test, summarise, wilson_interval
 from toolwire.evaluation.suites import request_range, start_suite
+from toolwire.export.scores import verdicts
 from toolwire.export.tables import results_csv
 from toolwire.policy import UsageError
 from toolwire.providers.access import Access
 from toolwire.record import Reply, Setup
-from toolwire.toolbox.catalog import open_toolbox
+from toolwire.toolbox.catalog import load_file, open_toolbox
 
 
 def expect(tool, arguments=None):
@@ -68,6 +69,8 @@ BOOKING = {"guest": {"name": "Ada"}, "seating": "bar"}
         ([expect("add")], calls(("add", "{}"), ("add", "{}")), "wrong-count"),
         ([expect("add")], Reply(text="3"), "no-call"),
         ([], Reply(text="Hello"), None),
+        ([], Reply(), "wrong-answer"),
+        ([expect("add")], calls(("add", '{"zzz": "x"}')), "wrong-arguments"),
         ([expect("add")], Reply(), "no-call"),
         ([], calls(("add", "{}")), "unwanted-call"),
         ([], calls(("add", "a=1")), "arguments-not-json"),
@@ -81,11 +84,21 @@ def test_scoring_goes_by_the_wire(expected, reply, kind, stream):
 
 
 @pytest.mark.parametrize(
-    ("said", "right"), [("It is 1,036.", True), ("1036.0", True), ("11036", False), ("1036.5", False)]
+    ("answer", "right", "wrong"),
+    [
+        ("1036", ["It is 1,036.", "1036.0", "1000-1036"], ["11036", "1036.5", "10360"]),
+        ("36", ["是36。", "- 36"], ["It is -36", "是\N{MINUS SIGN}36", "-36", "0.36"]),
+        ("-36", ["It is -36.0"], ["36", "10-36"]),
+        ("3.5", ["3.50"], ["3.55", "3.501"]),
+        ("3.50", ["3.5"], ["35"]),
+        ("no", ["No.", "答案是no"], ["I do not know"]),
+        ("北京", ["在北京市"], ["南京"]),
+    ],
 )
-def test_a_final_answer_holds_the_whole_number(said, right):
-    result = run(prompt="Go.", replies=[Reply(text=said)])
-    assert (score(Case(id="1", prompt="Go.", answer="1036"), result).outcome == "passed") == right
+def test_a_final_answer_holds_whole_words_and_numbers(answer, right, wrong):
+    case = Case(id="1", prompt="Go.", answer=answer)
+    passed = [s for s in right + wrong if score(case, run(prompt="Go.", replies=[Reply(text=s)])).outcome == "passed"]
+    assert passed == right
 
 
 def test_only_a_case_with_an_answer_runs_tools():
@@ -168,3 +181,31 @@ def test_the_command_finds_bfcl_answers(server):
     file = SHARED / "bfcl/BFCL_v4_simple_python.json"
     done = toolwire("eval", file, "--limit", 2, "--provider", "deepseek", "--base-url", server.url, "--json")
     assert [result["passed"] for result in json.loads(done.stdout)["results"]] == [True, False]
+
+
+def test_starter_cases_use_the_shipped_tools_and_other_cases_the_users(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        'from langchain_core.tools import tool\n@tool\ndef add(a: int, b: int) -> str:\n    """Mine."""\n    return "mine"\n'
+    )
+    toolbox = open_toolbox()
+    toolbox.add(load_file(tmp_path / "mine.py"))
+    shipped = next(case for case in starter_suite().cases if case.id == "en-dependent-1")
+    suite = Suite(name="starter", cases=[shipped, shipped.model_copy(update={"id": "mine"})])
+    setup = Setup(replies=[calls(("add", '{"a": 17, "b": 26}')), Reply(text="43")])
+    evaluation, batch = start_suite(suite, [setup], Access(), toolbox)
+    assert batch.wait(60)
+    assert [result.run.rounds[0].results[0].content for result in evaluation.in_order()] == ["43", "mine"]
+
+
+def test_columns_with_no_scored_case_in_common_are_not_compared():
+    evaluation = evaluate(sums(2), Setup(), Setup(model="nope"))
+    assert verdicts(evaluation)[0] == "A and B cannot be compared: no case was scored in both."
+
+
+def test_the_csv_is_written_only_once_there_are_results(tmp_path):
+    kept = tmp_path / "keep.csv"
+    kept.write_text("old")
+    assert (toolwire("eval", "nope.csv", "--csv", kept).returncode, kept.read_text()) == (2, "old")
+    assert toolwire("eval", "starter", "--csv", "nowhere/out.csv").returncode == 2
+    toolwire("eval", "starter", "--limit", 1, "--csv", kept)
+    assert "en-single-1" in kept.read_text(encoding="utf-8-sig")

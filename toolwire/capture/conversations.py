@@ -1,6 +1,7 @@
 """Group loose round trips into runs. As in the Playground, a tool loop is one run and each new question another."""
 
 from collections import deque
+from itertools import takewhile
 
 from toolwire.capture.setups import setup_of
 from toolwire.diagnosis import diagnose
@@ -8,12 +9,13 @@ from toolwire.diagnosis.calls import judge_calls
 from toolwire.engine.loop import ToolLoop, library_versions
 from toolwire.providers.access import Access
 from toolwire.providers.recipe import preset_of
-from toolwire.record import Message, Origin, Reply, Result, Round, Run, Setup
+from toolwire.record import Message, Origin, Reply, Request, Result, Round, Run, Setup
 from toolwire.toolbox.catalog import Toolbox
 from toolwire.wire.request import read_request
 from toolwire.wire.values import content_text
 
 _MOST_OPEN = 200  # tool loops that may be under way at once
+_RETRIED = (408, 409, 429)  # what the SDKs try again, besides 5xx
 
 
 class Conversations:
@@ -23,37 +25,67 @@ class Conversations:
 
     def add(self, round: Round, provider: str) -> Run:
         """The run that the round trip continues or begins."""
-        messages = read_request(round.request).messages
-        run = self._continued(messages)
+        run, messages = self._retried(round.request) or self._continued(round.request) or (None, [])
         if run is None:
-            setup = setup_of(round.request, provider)
+            setup, messages = setup_of(round.request, provider), read_request(round.request).messages
             definitions = [tool for tool in setup.tools if isinstance(tool, dict)]
             run = Run(setup=setup, origin=self._origin, versions=library_versions(), definitions=definitions)
         run.rounds.append(round)
-        run.status, run.messages = "running", [message for message in messages if message.role != "system"]
+        run.status, run.messages = "running", _spoken(messages)
         self._open.append((run, messages))
         return run
 
-    def _continued(self, messages: list[Message]) -> Run | None:
-        if not messages or messages[-1].role != "tool":
-            return None
-        waiting = [
-            (position, run, messages[len(earlier) :])
-            for position, (run, earlier) in enumerate(self._open)
-            if run.rounds[-1].wire.calls and len(earlier) < len(messages) and _same(earlier, messages)
-        ]
-        waiting = [item for item in waiting if all(message.role != "user" for message in item[2])]
-        if not waiting:
-            return None
+    def _retried(self, request: Request) -> tuple[Run, list[Message]] | None:
+        for position, (run, messages) in enumerate(self._open):
+            last = run.rounds[-1]
+            if (last.request.url, last.request.body) == (request.url, request.body) and _worth_retrying(last):
+                del self._open[position]
+                return run, messages
+        return None
 
-        def fit(item: tuple[int, Run, list[Message]]) -> tuple[bool, int, int]:
-            position, run, news = item
-            return news[-1].call_id in {call.id for call in run.rounds[-1].wire.calls}, -len(news), position
-
-        position, run, news = max(waiting, key=fit)
+    def _continued(self, request: Request) -> tuple[Run, list[Message]] | None:
+        asked = read_request(request)
+        spoken = _spoken(asked.messages)
+        results = list(takewhile(lambda message: message.role == "tool", reversed(spoken)))[::-1]
+        if not results:
+            return None
+        ids, question = {message.call_id for message in results if message.call_id}, _question(spoken)
+        fits = []
+        for position, (run, earlier) in enumerate(self._open):
+            last = run.rounds[-1]
+            if not (last.wire.calls or last.stopped):
+                continue
+            before = _spoken(earlier)
+            news = spoken[len(before) :]
+            extends = bool(news) and _same(before, spoken) and _question(news) is None
+            answers = any(call.id in ids for call in last.wire.calls)
+            # Some servers number their calls from 0 in every reply, so an id alone does not prove it.
+            if extends or (answers and question in (None, _question(before))):
+                fits.append((answers, extends, _same(earlier, asked.messages), -len(news), position))
+        if not fits:
+            return None
+        position = max(fits)[-1]
+        run, earlier = self._open[position]
         del self._open[position]
-        _note_results(run.rounds[-1], [message for message in news if message.role == "tool"])
-        return run
+        wire = run.rounds[-1].wire
+        _note_results(run.rounds[-1], results)
+        if asked.body.get("previous_response_id"):  # the provider keeps the earlier messages
+            return run, [*earlier, Message(role="assistant", content=wire.text, calls=wire.calls), *results]
+        return run, asked.messages
+
+
+def _worth_retrying(round: Round) -> bool:
+    status = round.response.status if round.response else 0
+    return not round.replied and (round.network_error is not None or status in _RETRIED or status >= 500)
+
+
+def _spoken(messages: list[Message]) -> list[Message]:
+    """Without the system prompt, which a program may rewrite for every round."""
+    return [message for message in messages if message.role != "system"]
+
+
+def _question(messages: list[Message]) -> str | None:
+    return next((content_text(message.content) for message in reversed(messages) if message.role == "user"), None)
 
 
 def _same(earlier: list[Message], messages: list[Message]) -> bool:

@@ -15,12 +15,15 @@ from toolwire.capture.setups import guess_provider
 from toolwire.diagnosis import diagnose
 from toolwire.i18n import _
 from toolwire.policy import MAX_FILE_BYTES, UsageError, too_deep
-from toolwire.record import Json, NetworkError, Request, Response, Round, Run
+from toolwire.record import Json, NetworkError, Request, Response, Round, Run, Wire
 from toolwire.toolbox.definitions import checked_setup, parse_object
-from toolwire.wire.masking import Masker, carried_keys
+from toolwire.wire.masking import KEY_LIKE, SECRET_NAME, Masker, carried_keys
 from toolwire.wire.request import ENDPOINT
 from toolwire.wire.response import read_response
 from toolwire.wire.values import count, dumps, loads, mapping, mappings, storable, text
+
+# Names in these fields are the user's own words, and a cache key is no secret.
+_NO_SETTINGS = ("messages", "input", "tools", "functions", "response_format", "format", "text", "prompt_cache_key")
 
 
 def read_runs(data: bytes, known_keys: list[str]) -> list[Run]:
@@ -40,18 +43,21 @@ def read_runs(data: bytes, known_keys: list[str]) -> list[Run]:
     records = value if isinstance(value, list) else [value]
     if not records or too_deep(records, 100) or not all("rounds" in mapping(record) for record in records):
         raise UsageError(_("This is neither a HAR file nor runs exported from Toolwire."))
-    return [_exported(record, number, Masker(known_keys)) for number, record in enumerate(records, 1)]
+    return [_exported(record, number, known_keys) for number, record in enumerate(records, 1)]
 
 
-def _exported(record: Json, number: int, masker: Masker) -> Run:
+def _exported(record: Json, number: int, known_keys: list[str]) -> Run:
     if record.get("format") != 1:
         raise UsageError(_("Run {number} is from a newer Toolwire. Upgrade to open it.").format(number=number))
     try:
-        run = masker.record(Run.model_validate_json(storable(dumps(record))))
+        run = Run.model_validate_json(storable(dumps(record)))
     except ValidationError as error:
         first = error.errors()[0]
         cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
         raise UsageError(_("Run {number} is damaged: {cause}").format(number=number, cause=cause)) from None
+    carried = (key for _number, round in run.trips() for key in _keys_in(round.request, round.response))
+    masker = Masker([*known_keys, *carried])
+    run = masker.record(run)
     checked_setup(run.setup)
     offered = 1 if run.setup.output_schema else len(run.setup.tools)
     if len(run.definitions) != offered or not all(isinstance(item.get("name"), str) for item in run.definitions):
@@ -77,27 +83,59 @@ def _body(content: Json) -> str:
     return storable(body)
 
 
+def _keys_in(request: Request, response: Response | None) -> list[str]:
+    """Keys outside the request's headers: sent as a setting, or echoed by the provider."""
+    texts = [request.url, request.body, *([response.body, *response.headers.values()] if response else [])]
+    found = [key for value in texts for key in KEY_LIKE.findall(value.replace("\\n", " "))]
+    return [*found, *_secret_settings(mapping(loads(request.body)))]
+
+
+def _secret_settings(settings: Json) -> Iterator[str]:
+    for name, value in settings.items():
+        if name not in _NO_SETTINGS:
+            yield from _secret_settings(mapping(value))
+            if isinstance(value, str) and SECRET_NAME.search(name):
+                yield value.rpartition(" ")[2]
+
+
+def _exchange(entry: Json) -> tuple[Request, Response | None]:
+    request, response = mapping(entry.get("request")), mapping(entry.get("response"))
+    url, status = storable(text(request.get("url"))), count(response.get("status"))
+    sent = Request(url=url, headers=_headers(request), body=_body(mapping(request.get("postData"))))
+    body = _body(mapping(response.get("content")))
+    return sent, Response(status=status, headers=_headers(response), body=body) if status else None
+
+
+def _asks_a_model(request: Json) -> bool:
+    return text(request.get("method")).upper() == "POST" and bool(ENDPOINT.search(text(request.get("url"))))
+
+
+def _body_left_out(entry: Json) -> bool:
+    """Browsers often save no body for a stream. An error status speaks for itself."""
+    response = mapping(entry.get("response"))
+    content = mapping(response.get("content"))
+    empty = content.get("text") == "" and not count(content.get("size"))
+    return 200 <= (count(response.get("status")) or 0) < 300 and not content.get("text") and not empty
+
+
 def _from_har(entries: list[Json], known_keys: list[str]) -> list[Run]:
     requests = [mapping(entry.get("request")) for entry in entries]
-    masker = Masker([*known_keys, *(key for r in requests for key in carried_keys(_headers(r), text(r.get("url"))))])
-
-    def trips() -> Iterator[tuple[datetime, Round]]:
-        for entry, request in zip(entries, requests, strict=True):
-            url, response = storable(text(request.get("url"))), mapping(entry.get("response"))
-            if text(request.get("method")).upper() == "POST" and ENDPOINT.search(url):
-                sent = Request(url=url, headers=_headers(request), body=_body(mapping(request.get("postData"))))
-                status, body = count(response.get("status")), _body(mapping(response.get("content")))
-                round = _round(
-                    sent, Response(status=status, headers=_headers(response), body=body) if status else None, masker
-                )
-                took = entry.get("time")
-                round.seconds = took / 1000 if isinstance(took, int | float) and 0 < took < 1e9 else 0
-                yield _moment(text(entry.get("startedDateTime"))), round
-
-    runs = _group(sorted(trips(), key=lambda trip: trip[0]))
-    if not runs:
+    entries = [entry for entry, request in zip(entries, requests, strict=True) if _asks_a_model(request)]
+    if not entries:
         raise UsageError(_("The file has no request to /chat/completions, /responses or /api/chat."))
-    return runs
+    if all(map(_body_left_out, entries)):
+        raise UsageError(_("The file was saved without response bodies. Export it again with content."))
+    exchanges = [_exchange(entry) for entry in entries]
+    carried = (key for request in requests for key in carried_keys(_headers(request), text(request.get("url"))))
+    masker = Masker([*known_keys, *carried, *(key for exchange in exchanges for key in _keys_in(*exchange))])
+    trips = []
+    for entry, (request, response) in zip(entries, exchanges, strict=True):
+        round, took = _round(request, response, masker), entry.get("time")
+        round.seconds = took / 1000 if isinstance(took, int | float) and 0 < took < 1e9 else 0
+        if _body_left_out(entry):
+            round.stopped, round.wire = True, Wire()  # so that nobody is blamed for what is missing
+        trips.append((_moment(text(entry.get("startedDateTime"))), round))
+    return _group(sorted(trips, key=lambda trip: trip[0]))
 
 
 def _moment(stamp: str) -> datetime:
@@ -128,7 +166,8 @@ def _group(trips: list[tuple[datetime, Round]]) -> list[Run]:
         run = conversations.add(round, guess_provider(round.request))
         if runs.setdefault(run.id, run).rounds[0] is round:
             run.started = started
-        background.submit(replay(run, round)).result()
+        if not round.stopped:
+            background.submit(replay(run, round)).result()
     for run in runs.values():
         conclude(run)
     return list(runs.values())
@@ -150,6 +189,6 @@ def read_pasted(request: str, response: str, status: int, known_keys: list[str])
     )
     kind = "text/event-stream" if response.lstrip().startswith(("data:", "event:", ":")) else "application/json"
     received = Response(status=status, headers={"content-type": kind}, body=response)
-    return _group([(datetime.now(UTC), _round(Request(url=host + path, body=request), received, Masker(known_keys)))])[
-        0
-    ]
+    sent = Request(url=host + path, body=request)
+    round = _round(sent, received, Masker([*known_keys, *_keys_in(sent, received)]))
+    return _group([(datetime.now(UTC), round)])[0]

@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 from toolwire.policy import MAX_INPUT_CHARACTERS, MAX_TOOLS
 from toolwire.providers.presets import PRESETS
-from toolwire.record import Json, Request, Setup
+from toolwire.record import Json, Message, Request, Setup
 from toolwire.wire.request import ENDPOINT, Asked, read_request
-from toolwire.wire.values import content_text, dumps, loads, mapping, storable, text
+from toolwire.wire.values import content_text, dumps, loads, mapping, mappings, storable, text
 
 _CONTROLLED = {
     *("model", "messages", "input", "instructions", "tools", "functions", "function_call", "tool_choice"),
@@ -25,13 +25,14 @@ def guess_provider(request: Request) -> str:
 def setup_of(request: Request, provider: str) -> Setup:
     """Running it sends the request again. What no control covers goes into the extra body."""
     asked = read_request(request.model_copy(update={"body": storable(dumps(loads(request.body)))}))
-    body, messages = asked.body, list(asked.messages)
+    body, messages = asked.body, _whole_messages(asked)
     if PRESETS[provider].integration != {"ollama": "ollama", "responses": "openai"}.get(
         asked.protocol, PRESETS[provider].integration
     ) or (provider == "ollama" and asked.protocol != "ollama"):
         provider = "ollama" if asked.protocol == "ollama" else "custom"
     system = content_text(messages.pop(0).content) if messages and messages[0].role == "system" else ""
-    prompt = content_text(messages.pop().content) if messages and messages[-1].role == "user" else ""
+    typed = messages and messages[-1].role == "user" and isinstance(messages[-1].content, str)
+    prompt = content_text(messages.pop().content) if typed else ""
     address, temperature = ENDPOINT.sub("", request.url), body.get("temperature")
     tools = [_definition(tool) for tool in asked.tools[:MAX_TOOLS] if text(tool.get("name"))]
     known = ("auto", "none", "required", *(tool["name"] for tool in tools))
@@ -53,6 +54,26 @@ def setup_of(request: Request, provider: str) -> Setup:
         send_reasoning=any(message.reasoning is not None for message in messages),
         **_thinking(asked, provider),
     )
+
+
+def _whole_messages(asked: Asked) -> list[Message]:
+    """Reading a request keeps only the words, so put back the parts of the user's messages, such as images."""
+    sent = mappings(asked.body.get("input" if asked.protocol == "responses" else "messages"))
+    originals = [item for item in sent if item.get("role") == "user"]
+    messages = list(asked.messages)
+    for index, message in enumerate(messages):
+        if originals and message.role == "user" and message.content == content_text(originals[0].get("content")):
+            messages[index] = message.model_copy(update={"content": _parts(originals.pop(0)) or message.content})
+    return messages
+
+
+def _parts(message: Json) -> list[Json]:
+    """Empty where plain text says the same."""
+    parts, images = mappings(message.get("content")), message.get("images")
+    if images and isinstance(images, list):  # Ollama's spelling, which ChatOllama makes from these parts
+        pictures = [{"type": "image_url", "image_url": {"url": f"data:image/png;base64,{image}"}} for image in images]
+        return [{"type": "text", "text": content_text(message.get("content"))}, *pictures]
+    return [] if len(parts) == 1 and "text" in parts[0] else parts
 
 
 def _definition(tool: Json) -> Json:

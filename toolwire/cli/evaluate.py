@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,6 +35,15 @@ def _follow(batch: Batch) -> bool:
     return batch.finished == total
 
 
+def _in_writable_folder(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
+    """Checked before the requests are paid for. The file is not touched until there are results."""
+    if path and path != "-" and not Path(path).exists():
+        folder = Path(path).parent
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise click.BadParameter(f"Cannot write to the folder {folder}.")
+    return path
+
+
 @click.command("eval")
 @click.argument("suite")
 @setup_options
@@ -41,7 +51,13 @@ def _follow(batch: Batch) -> bool:
 @_concurrency
 @click.option("--limit", type=click.IntRange(1), help="Only the first N cases.")
 @click.option("--min-pass-rate", type=click.FloatRange(0, 1), help="Exit with 1 unless this share of all runs passes.")
-@click.option("--csv", "csv_path", type=click.File("wb", lazy=False), help="Also write the results to this file.")
+@click.option(
+    "--csv",
+    "csv_path",
+    type=click.Path(dir_okay=False, readable=False, writable=True, allow_dash=True),
+    callback=_in_writable_folder,
+    help="Also write the results to this file.",
+)
 @json_option
 def evaluate(
     suite: str,
@@ -49,7 +65,7 @@ def evaluate(
     concurrency: int | None,
     limit: int | None,
     min_pass_rate: float | None,
-    csv_path: Any,
+    csv_path: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -75,7 +91,8 @@ def evaluate(
         )
     whole = _follow(batch)
     if csv_path:
-        csv_path.write(results_csv(evaluation))
+        with click.open_file(csv_path, "wb") as file:
+            file.write(results_csv(evaluation))
     if as_json:
         click.echo(results_json(evaluation), stdout)
     else:

@@ -8,8 +8,8 @@ from toolwire.diagnosis.calls import judge_calls
 from toolwire.evaluation.batch import Batch
 from toolwire.i18n import N_
 from toolwire.providers.access import Access
-from toolwire.record import Json, Run, Setup
-from toolwire.toolbox.catalog import Toolbox
+from toolwire.record import Finding, Json, Run, Setup
+from toolwire.toolbox.catalog import Toolbox, open_toolbox
 
 Support = Literal["works", "refused", "ignored", "not-sent", "wrong", "unknown"]
 SUPPORTS: dict[Support, str] = {
@@ -168,8 +168,13 @@ class Cell:
     control: Run | None
 
 
+def _beside_the_point(finding: Finding) -> bool:
+    misdirected = finding.code == "request-rejected" and finding.params.get("case") in ("address", "redirect")
+    return misdirected or finding.code in _NOT_ABOUT_THE_FEATURE
+
+
 def _judge(check: Check, run: Run, control: Run | None) -> Support:
-    if run.rounds and not run.rounds[-1].replied and any(f.code in _NOT_ABOUT_THE_FEATURE for f in run.findings):
+    if run.rounds and not run.rounds[-1].replied and any(map(_beside_the_point, run.findings)):
         return "unknown"
     if not run.rounds or not run.rounds[0].replied:
         return "wrong" if any(finding.party == "model" for finding in run.findings) else "refused"
@@ -221,7 +226,9 @@ class Probe:
     ) -> None:
         self.setups = bases
         planned, self._places = _plan(bases)
-        self.batch = Batch(planned, access, toolbox, concurrency, on_progress=on_progress)
+        # The checks were written for the shipped tools, so a user's tool of the same name must not stand in.
+        tools = Toolbox(toolbox.entries | open_toolbox(shared=True).entries)
+        self.batch = Batch(planned, access, tools, concurrency, on_progress=on_progress)
 
     def cell(self, column: int, check: Check) -> Cell:
         own, other = (None if place is None else self.batch.slots[place] for place in self._places[column, check.id])

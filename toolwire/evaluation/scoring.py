@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from toolwire.diagnosis.calls import read_arguments
+from toolwire.diagnosis.calls import judge_calls, read_arguments
 from toolwire.evaluation.bfcl import check_bfcl
 from toolwire.evaluation.cases import Case, ExpectedCall, Miss
 from toolwire.record import Json, Party, Run
@@ -19,6 +19,7 @@ _NO_VERDICT: dict[str, Outcome] = {
     "unreachable": "outage",
     "timeout": "outage",
 }
+_LETTER = "[a-z\u00df-\u00f6\u00f8-\u052f]"  # of the scripts that put spaces between words
 
 
 class Score(BaseModel):
@@ -51,6 +52,8 @@ def score(case: Case, run: Run) -> Score:
     miss = check_bfcl(case.bfcl, calls) if case.bfcl else check_calls(case.calls, calls, run.definitions)
     if miss is None and case.answer is not None and not _holds(run.answer or "", case.answer):
         miss = Miss(kind="wrong-answer", detail=f"{dumps((run.answer or '')[:200])} ∌ {dumps(case.answer)}")
+    if miss is None and not case.bfcl:
+        miss = _useless(run)
     silenced = next((finding for finding in errors if finding.code in ("reply-truncated", "refusal")), None)
     if cause := unusable or silenced:
         return Score(outcome="wrong", kind=cause.code, party=cause.party)
@@ -59,16 +62,36 @@ def score(case: Case, run: Run) -> Score:
     )
 
 
+def _useless(run: Run) -> Miss | None:
+    """What no case accepts: a call that could not be run, or a reply with nothing in it."""
+    for round in run.rounds:
+        for call, verdict in zip(round.wire.calls, judge_calls(round.wire, run.definitions), strict=True):
+            if verdict.code == "arguments-off-schema":
+                return Miss(kind="wrong-arguments", detail=f"{call.name}: {verdict.detail}"[:400])
+    said = any(round.wire.calls or round.wire.text.strip() for round in run.rounds)
+    return None if said else Miss(kind="wrong-answer", detail="∅")
+
+
 def _holds(answer: str, words: str) -> bool:
-    """A number must stand whole: 136 and 36.5 do not hold 36, but 36.0 does. Thousands commas do not count."""
+    """Words and numbers must stand whole: 136, -36 and 36.5 do not hold 36, nor does "know" hold "no"."""
+    wanted, before, after = _plain(words), "", ""
+    if re.match(r"\d", wanted):
+        before = r"(?<!\d)(?<!\d\.)(?<!(?<![a-z\d])-)"  # after a letter or a digit, a dash is no minus sign
+    elif re.match(r"-\d", wanted):
+        before = r"(?<![a-z\d])"
+    elif re.match(_LETTER, wanted):
+        before = f"(?<!{_LETTER})"
+    if wanted[-1:].isdigit():
+        after = r"(?!\.?\d)"
+    elif re.match(_LETTER, wanted[-1:]):
+        after = f"(?!{_LETTER})"
+    return re.search(before + re.escape(wanted) + after, _plain(answer)) is not None
 
-    def plain(text: str) -> str:
-        return re.sub(r"(?<=\d),(?=\d{3})", "", text.strip().casefold())
 
-    wanted = plain(words)
-    before = r"(?<![\d])(?<!\d\.)" if wanted[:1].isdigit() else ""
-    after = r"(?!\d|\.0*[1-9])" if wanted[-1:].isdigit() else ""
-    return re.search(before + re.escape(wanted) + after, plain(answer)) is not None
+def _plain(text: str) -> str:
+    """One spelling for each number: no thousands commas, and no zeros at the end of a fraction."""
+    text = re.sub(r"(?<=\d),(?=\d{3})", "", text.strip().casefold().replace("\N{MINUS SIGN}", "-"))
+    return re.sub(r"\d+(?:\.\d+)*", lambda n: n[0].rstrip("0").rstrip(".") if n[0].count(".") == 1 else n[0], text)
 
 
 def check_calls(expected: list[ExpectedCall], calls: list[tuple[str, Json]], definitions: list[Json]) -> Miss | None:

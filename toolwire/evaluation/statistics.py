@@ -67,6 +67,7 @@ class Contest:
     wins: int  # cases where the first did better
     losses: int
     p: float
+    cases: int  # those scored in both
 
     @property
     def within_noise(self) -> bool:
@@ -77,4 +78,4 @@ def contest(evaluation: Evaluation, first: int, second: int) -> Contest:
     ours, theirs = (case_rates([r for r in evaluation.results if r.column == column]) for column in (first, second))
     gaps = [ours[id] - theirs[id] for id in ours.keys() & theirs.keys()]
     wins, losses = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
-    return Contest(wins, losses, sign_test(wins, losses))
+    return Contest(wins, losses, sign_test(wins, losses), len(gaps))

@@ -4,14 +4,39 @@ from collections.abc import Callable
 
 from toolwire.evaluation.batch import Batch, Slot
 from toolwire.evaluation.cases import Case, Suite
+from toolwire.evaluation.files import starter_suite
 from toolwire.evaluation.results import CaseResult, Evaluation
 from toolwire.evaluation.scoring import score
 from toolwire.i18n import _
 from toolwire.policy import UsageError
 from toolwire.providers.access import Access
-from toolwire.record import Setup
-from toolwire.toolbox.catalog import Toolbox
+from toolwire.record import Json, Setup
+from toolwire.toolbox.catalog import Toolbox, open_toolbox
+from toolwire.toolbox.entries import Entry
 from toolwire.wire.masking import Masker
+
+
+class _SuiteTools(Toolbox):
+    """The starter cases were labelled against the shipped tools, so a user's tool of the same name must not stand in.
+
+    A name means the shipped tool. The user's own cases reach a tool that it hides by that tool's definition.
+    """
+
+    def __init__(self, own: Toolbox, cases: list[Case]) -> None:
+        starters = {(case.id, case.prompt) for case in starter_suite().cases}
+        self._starters = starters & {(case.id, case.prompt) for case in cases}
+        shipped = open_toolbox(shared=True).entries if self._starters else {}
+        self._hidden = {name: entry for name, entry in own.entries.items() if shipped.get(name, entry) is not entry}
+        super().__init__(own.entries | shipped, own.problems)
+
+    def resolve(self, case: Case, setup: Setup) -> Setup:
+        if not self._hidden or (case.id, case.prompt) in self._starters:
+            return setup
+        tools = [self._hidden[t].definition if isinstance(t, str) and t in self._hidden else t for t in setup.tools]
+        return setup.but(tools=tools)
+
+    def find(self, wanted: str | Json) -> Entry:
+        return next((entry for entry in self._hidden.values() if entry.definition == wanted), super().find(wanted))
 
 
 def request_range(suite: Suite, setups: list[Setup], repeats: int) -> tuple[int, int]:
@@ -59,8 +84,11 @@ def start_suite(
     )
     if evaluation.planned > access.most_runs:
         raise UsageError(_("That is more than the limit of {n:,} runs at a time.").format(n=access.most_runs))
+    tools = _SuiteTools(toolbox, suite.cases)
     once = [
-        (case, column, _case_setup(base, case, toolbox)) for case in suite.cases for column, base in enumerate(setups)
+        (case, column, tools.resolve(case, _case_setup(base, case, toolbox)))
+        for case in suite.cases
+        for column, base in enumerate(setups)
     ]
 
     def keep(index: int, slot: Slot) -> None:
@@ -81,4 +109,4 @@ def start_suite(
         evaluation.results.append(result)
         on_result(evaluation, result)
 
-    return evaluation, Batch([setup for _case, _column, setup in once] * repeats, access, toolbox, concurrency, keep)
+    return evaluation, Batch([setup for _case, _column, setup in once] * repeats, access, tools, concurrency, keep)

@@ -42,6 +42,10 @@ def verdicts(evaluation: Evaluation) -> list[str]:
     lines = []
     for first, second in combinations(range(len(evaluation.setups)), 2):
         result = contest(evaluation, first, second)
+        if not result.cases:
+            wording = _("{a} and {b} cannot be compared: no case was scored in both.")
+            lines.append(wording.format(a=LETTERS[first], b=LETTERS[second]))
+            continue
         ahead, behind = (first, second) if result.wins >= result.losses else (second, first)
         wording = (
             _("{a} and {b} are within noise: {a} did better on {wins} cases and {b} on {losses} (p = {p:.2g}).")

@@ -1,6 +1,6 @@
 """The visitor's suite: the shipped one, a file, or a table of their own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import streamlit as st
 
@@ -20,6 +20,7 @@ class _Sheet:
     rows: list[dict[str, str]] | None = None  # as typed, even where they are wrong
     problem: str | None = None
     version: int = 0
+    base: list[dict[str, str]] = field(default_factory=list)  # what the grid began with; its edits refer to these
 
 
 def _sheet() -> _Sheet:
@@ -53,7 +54,8 @@ def add_case(run: Run) -> None:
         calls=[ExpectedCall(tool=name, arguments=arguments) for name, arguments in made],
     )
     sheet.suite = sheet.suite.model_copy(update={"cases": [case, *sheet.suite.cases]})
-    sheet.rows = sheet.rows and [*to_rows([case]), *sheet.rows]
+    if sheet.rows is not None:
+        sheet.rows = [*to_rows([case]), *sheet.rows]
     sheet.version += 1
     st.toast(_("Added to the suite on the Evaluate page."))
 
@@ -69,10 +71,9 @@ def _read_upload() -> None:
 
 def _apply_edits(key: str) -> None:
     sheet, edits = _sheet(), st.session_state[key]
-    rows = [row | edits["edited_rows"].get(index, {}) for index, row in enumerate(sheet.rows or [])]
+    rows = [row | edits["edited_rows"].get(index, {}) for index, row in enumerate(sheet.base)]
     rows = [row for index, row in enumerate(rows) if index not in edits["deleted_rows"]] + edits["added_rows"]
     sheet.rows = [{column: row.get(column) or "" for column in COLUMNS} for row in rows]
-    sheet.version += 1
     try:
         sheet.suite, sheet.problem = Suite(name=sheet.suite.name, cases=from_rows(list(map(dict, sheet.rows)))), None
     except UsageError as error:
@@ -91,13 +92,17 @@ def suite_editor() -> Suite:
             st.file_uploader(_("CSV, XLSX, JSON Lines or BFCL"), key="suite_file", on_change=_read_upload)
             st.caption(_("The simplest CSV has the columns prompt, tool and arguments. An empty tool means no call."))
             st.file_uploader(_("For BFCL, its file from possible_answer"), key="answer_file", on_change=_read_upload)
-        download(_("Save"), lambda: suite_jsonl(suite), "suite.jsonl")
+        if sheet.problem:
+            st.button(_("Save"), icon=":material/download:", size="small", disabled=True)
+        else:
+            download(_("Save"), lambda: suite_jsonl(suite), "suite.jsonl")
         with st.popover(_("New"), size="small"):
             st.caption(_("Replaces the present suite. Save it first to keep it."))
             st.button(_("An empty suite"), on_click=_replace, args=(Suite(name=_("My suite"), cases=[]),))
             st.button(_("The starter suite"), on_click=lambda: _replace(starter_suite()))
+    credit = st.empty()  # an edit drops the credit, and the grid would start afresh if that changed its place
     if suite.credit:
-        st.caption(literal(_(suite.credit)))
+        credit.caption(literal(_(suite.credit)))
     if editing:
         _table(sheet)
     if sheet.problem:
@@ -110,9 +115,12 @@ def _table(sheet: _Sheet) -> None:
 
     if sheet.rows is None:
         sheet.rows = to_rows(sheet.suite.cases)
+    if f"cases.{sheet.version}" not in st.session_state:  # Streamlit forgets the edits of a grid that is not shown
+        sheet.base, sheet.version = sheet.rows, sheet.version + 1
+    st.space(24)  # for the grid's toolbar, which floats above it
     key, published = f"cases.{sheet.version}", any(case.bfcl for case in sheet.suite.cases)
     st.data_editor(
-        pd.DataFrame(sheet.rows, columns=list(COLUMNS), dtype=str),
+        pd.DataFrame(sheet.base, columns=list(COLUMNS), dtype=str),
         num_rows="fixed" if published else "dynamic",
         disabled=published,  # BFCL's own answers decide, and the table does not hold them
         hide_index=True,
