@@ -9,7 +9,7 @@ from toolwire.toolbox.saved import Item, saved_items
 from toolwire.ui.markup import literal
 from toolwire.ui.session import current
 from toolwire.ui.tool_bench import tool_bench
-from toolwire.ui.tool_editor import WAYS_IN, begin, tool_editor
+from toolwire.ui.tool_editor import WAYS_IN, begin, drafts, tool_editor
 
 session, state = current(), st.session_state
 toolbox = session.toolbox()
@@ -45,11 +45,12 @@ with st.sidebar, st.container(gap="xxsmall"):
             key="way_in",
             on_click=new_tool,
         )
-    if items:
+    unsaved = [draft for draft, _form in drafts().values() if all(draft.id != item.id for item in items)]
+    if items or unsaved:
         st.caption(_("Yours"))
-    for item in items:
+    for item in [*items, *unsaved]:
         chosen = editing is not None and editing.id == item.id
-        label = literal(", ".join(item.names)[:60])
+        label = literal(", ".join(item.names)[:60]) or _("Draft {number}").format(number=unsaved.index(item) + 1)
         st.button(
             f"**{label}**" if chosen else label,
             type="tertiary",

@@ -31,10 +31,13 @@ def test_a_broken_file_is_named_and_spoils_nothing_else(drop_tool):
         [{"name": "find", "inputSchema": SCHEMA}],
         {"tools": [{"type": "function", "name": "find", "parameters": SCHEMA}]},
         {"title": "find", **SCHEMA},
+        {"$ref": "#/definitions/find", "definitions": {"find": SCHEMA}},
+        {"jsonrpc": "2.0", "result": {"tools": [{"name": "find", "inputSchema": SCHEMA}]}},
     ],
 )
 def test_the_usual_shapes_give_one_definition(pasted):
     assert parse_definitions("\ufeff" + json.dumps(pasted)) == [{"name": "find", "parameters": SCHEMA}]
+    assert parse_definitions(f"```json\n{json.dumps(pasted)}\n```\n") == [{"name": "find", "parameters": SCHEMA}]
 
 
 @pytest.mark.parametrize(
@@ -44,8 +47,12 @@ def test_the_usual_shapes_give_one_definition(pasted):
         ("[1]", "Definition 1"),
         ('{"name": "f", "parameters": {"properties": {"a": {"type": "int"}}}}', r"parameters.properties.a.type"),
         ("[" * 5000 + "]" * 5000, "nested"),
+        ('{"name": "a", "parameters": {"$schema": []}}', r"parameters.\$schema must be a string"),
+        ('{\n// mine\n"name": "a"}', "line 2.*no comments"),
+        ('{"name": "a",}', "no comma after"),
+        ("[1,]", "no comma after"),
     ],
-    ids=range(4),
+    ids=range(8),
 )
 def test_errors_name_the_place(text, message):
     with pytest.raises(UsageError, match=message):

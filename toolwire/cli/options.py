@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import click
 
+from toolwire.i18n import _
 from toolwire.policy import MAX_ROUNDS, UsageError
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ def read_setup(options: dict[str, Any]) -> tuple[Setup, Access, Toolbox]:
     from toolwire.providers.discovery import list_models
     from toolwire.providers.presets import SIMULATOR, find_preset
     from toolwire.record import Setup
-    from toolwire.toolbox.catalog import load_file, open_toolbox
+    from toolwire.toolbox.catalog import load_file, load_script, open_toolbox
     from toolwire.toolbox.definitions import parse_object
 
     given = {name: value for name, value in options.items() if value is not None}
@@ -101,16 +102,23 @@ def read_setup(options: dict[str, Any]) -> tuple[Setup, Access, Toolbox]:
     access = Access(typed_addresses={preset.name: given.get("base_url", "")}, secrets=_secrets())
     tools = given.pop("tools", "").replace(",", " ").split()
     if path := given.pop("tools_file", None):
-        entries = load_file(path)
+        entries, skipped = load_script(path)
+        if skipped:
+            note = _("{name}: skipped lines {lines}, because they set up or call a model.")
+            click.echo(note.format(name=path.name, lines=", ".join(map(str, skipped))), err=True)
         if not entries:
-            raise UsageError(f"{path.name} holds no tools.")
+            raise UsageError(_("{name} holds no tools.").format(name=path.name))
         toolbox.add(entries)
         # In a file of functions, a class is only the shape of their arguments.
         offered = [entry for entry in entries if entry.runnable] or entries
         if "schema" not in given:
             tools += [entry.name if entry.symbol else entry.definition for entry in offered]
     if schema := given.pop("schema", None):
-        given["output_schema"] = load_file(Path(schema))[0].definition if schema.lower().endswith(".json") else schema
+        given["output_schema"] = schema
+        if schema.lower().endswith(".json"):
+            if not (schemas := load_file(Path(schema))):
+                raise UsageError(_("{name} holds no schema.").format(name=Path(schema).name))
+            given["output_schema"] = schemas[0].definition
     given["extra_body"] = parse_object(given.get("extra_body", ""))
     if "model" not in given:
         listed = None
@@ -118,7 +126,7 @@ def read_setup(options: dict[str, Any]) -> tuple[Setup, Access, Toolbox]:
             endpoint = access.endpoint(preset, given.get("base_url", ""))
             listed = background.submit(list_models(endpoint)).result().models
         if not (models := listed or preset.models):
-            raise UsageError("The provider listed no models. Check that it is running, or name one with --model.")
+            raise UsageError(_("The provider listed no models. Check that it is running, or name one with --model."))
         given["model"] = models[0]
     return Setup(tools=tools, **given), access, toolbox
 

@@ -13,7 +13,9 @@ from toolwire.policy import UsageError
 from toolwire.record import Json
 from toolwire.toolbox.definitions import parse_definitions
 from toolwire.toolbox.entries import Entry, entries_in, run_source
+from toolwire.toolbox.keys import hide_keys_in_code
 from toolwire.toolbox.saved import saved_items
+from toolwire.toolbox.tutorial import Tutorial, read_script
 
 _loading = threading.Lock()
 
@@ -53,25 +55,36 @@ def open_toolbox(shared: bool = False) -> Toolbox:
 
 
 def load_file(path: Path) -> list[Entry]:
+    return _current(path, as_script=False)[0]
+
+
+def load_script(path: Path) -> tuple[list[Entry], list[int]]:
+    """Leaves out top-level model calls, and also gives their lines."""
+    return _current(path, as_script=True)
+
+
+def _current(path: Path, as_script: bool) -> tuple[list[Entry], list[int]]:
     try:
         stat = path.stat()
     except OSError as error:
         raise UsageError(f"{path.name}: {error.strerror}") from None
     with _loading:
-        loaded = _load(path.absolute(), (stat.st_mtime_ns, stat.st_size))
+        loaded = _load(path.absolute(), (stat.st_mtime_ns, stat.st_size), as_script)
     if isinstance(loaded, str):
         raise UsageError(loaded)
     return loaded
 
 
 @cache
-def _load(path: Path, _version: tuple[int, int]) -> list[Entry] | str:
+def _load(path: Path, _version: tuple[int, int], as_script: bool) -> tuple[list[Entry], list[int]] | str:
     """The entries, or what went wrong: a broken file must not be run again on every click."""
     try:
         if path.suffix.lower() == ".py":
             source = decode_source(path.read_bytes())
-            return list(entries_in(run_source(source, str(path)), source))
-        return [Entry(item) for item in parse_definitions(path.read_text(encoding="utf-8-sig"))]
+            script = read_script(source) if as_script else Tutorial(source, [])
+            for_export = hide_keys_in_code(script.source)
+            return list(entries_in(run_source(script.source, str(path)), for_export)), script.skipped
+        return [Entry(item) for item in parse_definitions(path.read_text(encoding="utf-8-sig"))], []
     except UsageError as error:
         return f"{path.name}: {error}"
     except (Exception, SystemExit) as error:

@@ -29,6 +29,7 @@ def main() -> None:
     from toolwire.toolbox.entries import entries_in, run_source
     from toolwire.toolbox.execution import invoke
 
+    del sys.modules["__main__"].__file__  # so that load_dotenv() looks in the working folder, as in a notebook
     source = inbox.get()
     try:
         entries = {entry.name: entry for entry in entries_in(run_source(source, _FILE_NAME), source) if not entry.make}

@@ -1,6 +1,7 @@
 """Tool definitions and schemas that arrive as JSON."""
 
 import json
+import re
 from typing import Any
 
 import jsonschema
@@ -12,6 +13,7 @@ from toolwire.record import Json, Setup
 from toolwire.wire.values import mapping, storable
 
 _SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema", "schema")
+_FENCED = re.compile(r"(\s*)```\w*(.*)```\s*", re.DOTALL)
 
 
 def parse_json(text: str) -> Any:
@@ -19,18 +21,30 @@ def parse_json(text: str) -> Any:
     if len(text) > MAX_INPUT_CHARACTERS:
         raise UsageError(_("The text is longer than the limit of {n:,} characters.").format(n=MAX_INPUT_CHARACTERS))
     too_nested = UsageError(_("The JSON is nested more than {n} levels deep.").format(n=MAX_NESTING))
+    text = text.removeprefix("\ufeff")
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1] + fenced[2]
     try:
-        value = json.loads(text.removeprefix("\ufeff"))
+        value = json.loads(text)
         if too_deep(value):
             raise too_nested
         return json.loads(storable(json.dumps(value, ensure_ascii=False, allow_nan=False)))
     except json.JSONDecodeError as error:
         message = _("Not JSON at line {line}, column {column}: {cause}.")
-        raise UsageError(message.format(line=error.lineno, column=error.colno, cause=error.msg)) from None
+        raise UsageError(message.format(line=error.lineno, column=error.colno, cause=_cause(error))) from None
     except ValueError:
         raise UsageError(_("The JSON has a number that is out of range, or NaN.")) from None
     except RecursionError:
         raise too_nested from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if rest.startswith(("//", "/*", "#")):
+        return _("JSON allows no comments")
+    if re.match(r",\s*[]}]", rest) or (before.endswith(",") and rest.startswith(("]", "}"))):
+        return _("JSON allows no comma after the last item")
+    return error.msg
 
 
 def parse_object(text: str) -> Json:
@@ -43,8 +57,9 @@ def parse_object(text: str) -> Json:
 def parse_definitions(text: str) -> list[Json]:
     """One definition, a list of them, or a request or MCP listing that holds them under `tools`."""
     value = parse_json(text) if text.strip() else []
-    if isinstance(value, dict) and isinstance(value.get("tools"), list):
-        value = value["tools"]
+    listing = mapping(mapping(value).get("result")) or mapping(value)  # JSON-RPC wraps it in a result
+    if isinstance(listing.get("tools"), list):
+        value = listing["tools"]
     items = value if isinstance(value, list) else [value]
     if len(items) > MAX_TOOLS:
         raise UsageError(_("There are more than {n} tools.").format(n=MAX_TOOLS))
@@ -62,6 +77,7 @@ def definition_of(item: Any) -> Json:
     if not isinstance(item, dict):
         raise UsageError(_("Expected a JSON object, in braces."))
     item = mapping(item.get("function") or item.get("json_schema")) or item
+    item = _inlined(item, named=True)
     if "name" in item or any(key in item for key in _SCHEMA_KEYS):
         name, schema = item.get("name"), next((item[key] for key in _SCHEMA_KEYS if key in item), None)
     elif "properties" in item or item.get("type") == "object":
@@ -72,13 +88,30 @@ def definition_of(item: Any) -> Json:
         raise UsageError(_("It needs a name."))
     if not isinstance(schema, dict | None):
         raise UsageError(_("Its parameters must be a JSON Schema object."))
-    schema = {"type": "object", "properties": {}} if schema is None else schema
+    schema = {"type": "object", "properties": {}} if schema is None else _inlined(schema, named=False)
+    if not isinstance(schema.get("$schema", ""), str):
+        raise UsageError(_("{field} must be a string.").format(field="parameters.$schema"))
+    if not isinstance(item.get("description"), str | None):
+        raise UsageError(_("{field} must be a string.").format(field="description"))
     try:
         jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator).check_schema(schema)
     except jsonschema.SchemaError as error:
         raise UsageError(f"{error.json_path.replace('$', 'parameters', 1)}: {error.message}") from None
+    except ValueError as error:  # not an address
+        raise UsageError(f"parameters.$schema: {error}") from None
     optional = {key: item[key] for key in ("description", "strict") if item.get(key) is not None}
     return {"name": name, **optional, "parameters": schema}
+
+
+def _inlined(schema: Json, named: bool) -> Json:
+    """Zod and Pydantic may put the whole schema behind a reference, but providers want an object at the top."""
+    reference = re.fullmatch(r"#/(definitions|\$defs)/([^/]+)", str(schema.get("$ref")))
+    if not reference or not (target := mapping(mapping(schema.get(reference[1])).get(reference[2]))):
+        return schema
+    section, name = reference.groups()
+    rest = {key: value for key, value in schema.items() if key not in ("$ref", section)}
+    still_used = {section: schema[section]} if f"#/{section}/" in json.dumps([rest, schema[section]]) else {}
+    return {**({"title": name} if named else {}), **target, **rest, **still_used}
 
 
 def checked_setup(setup: Setup) -> Setup:

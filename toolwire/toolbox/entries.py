@@ -7,6 +7,7 @@ import types
 import warnings
 import zlib
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from langchain_core.messages import ToolCall
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
+from typing_extensions import is_typeddict
 
 from toolwire.record import Json, Outcome
 
@@ -78,5 +80,8 @@ def entries_in(namespace: Json, source: str) -> Iterator[Entry]:
             yield Entry(defined(value), tool=value, source=source, symbol=symbol)
         elif own and inspect.isclass(value) and issubclass(value, BaseModel) and not issubclass(value, BaseTool):
             yield Entry(defined(value), schema=value, source=source, symbol=symbol)
+        elif own and is_typeddict(value):
+            with suppress(Exception):  # it may be a graph's state, which has no JSON Schema
+                yield Entry(defined(value), source=source, symbol=symbol)
         elif own and _makes_a_tool(value):
             yield Entry(defined(value(FakeListChatModel(responses=[""]))), make=value, source=source, symbol=symbol)

@@ -20,9 +20,11 @@ from toolwire.record import Json, Outcome
 from toolwire.toolbox import mcp
 from toolwire.toolbox.definitions import parse_definitions
 from toolwire.toolbox.entries import Entry
+from toolwire.toolbox.keys import hide_keys_in_code, hide_shaped_keys
+from toolwire.toolbox.mcp_config import needed_variables, read_servers
 from toolwire.toolbox.pasted import call_in_child, inspect_source
 from toolwire.toolbox.tutorial import read_tutorial
-from toolwire.wire.masking import KEY_LIKE, MASK, Masker
+from toolwire.wire.masking import Masker
 
 Kind = Literal["json", "python", "mcp"]
 
@@ -47,6 +49,11 @@ class Item(BaseModel):
     @property
     def names(self) -> list[str]:
         return [str(tool.definition["name"]) for tool in self.tools]
+
+    @property
+    def variables(self) -> list[str]:
+        """Those that its servers read from the environment."""
+        return needed_variables([tool.server for tool in self.tools])
 
     def entries(self) -> list[Entry]:
         return [self._entry(tool, name) for tool, name in zip(self.tools, self.names, strict=True)]
@@ -109,22 +116,24 @@ def save_item(item: Item, access: Access) -> Item:
     if len(item.text) > MAX_INPUT_CHARACTERS:
         raise UsageError(_("The text is longer than the limit of {n:,} characters.").format(n=MAX_INPUT_CHARACTERS))
     item, masker = item.model_copy(), Masker(access.known_keys())
+    others = [other for other in saved_items()[0] if other.id != item.id]
     if item.kind == "mcp":
-        servers = mcp.read_servers(item.text)
+        servers = read_servers(item.text, taken=[name for other in others for name in other.variables])
         item.text = json.dumps({"mcpServers": servers}, ensure_ascii=False, indent=2)
         item.tools = [
             SavedTool(definition=d, server=s) for name, s in servers.items() for d in mcp.list_definitions(name, s)
         ]
     elif item.kind == "python":
-        item.text = KEY_LIKE.sub(MASK, masker.text(item.text))
+        item.text = hide_keys_in_code(masker.text(item.text))
         tutorial = read_tutorial(item.text)
         item.source, item.skipped = tutorial.source, tutorial.skipped
         item.tools = [SavedTool(**tool) for tool in inspect_source(item.source)]
     else:
+        item.text, item.result = hide_shaped_keys(item.text), item.result and hide_shaped_keys(item.result)
         item.tools = [SavedTool(definition=definition) for definition in parse_definitions(item.text)]
     if not item.tools:
         raise UsageError(_("There is no tool in this."))
-    taken = [name for other in saved_items()[0] if other.id != item.id for name in other.names]
+    taken = [name for other in others for name in other.names]
     if clash := next((name for name in item.names if name in taken or item.names.count(name) > 1), None):
         raise UsageError(_("You already have a tool named {name}. Rename one of them.").format(name=clash))
     item = masker.record(item)

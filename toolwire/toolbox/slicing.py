@@ -5,12 +5,12 @@ import re
 import symtable
 from collections.abc import Iterable
 
-_DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 def defined_names(statement: ast.stmt) -> set[str]:
     """The top-level names that a statement binds or, like `TABLE["x"] = 1` and `TABLE.update(…)`, changes."""
-    if isinstance(statement, _DEFINITIONS):
+    if isinstance(statement, DEFINITIONS):
         return {statement.name}
     if isinstance(statement, ast.Import | ast.ImportFrom):
         return {(alias.asname or alias.name).partition(".")[0] for alias in statement.names}
@@ -41,7 +41,9 @@ def _root(node: ast.AST) -> set[str]:
 
 def used_names(statement: ast.stmt) -> set[str]:
     """The top-level names that it reads, forward references in quotes included."""
-    table = symtable.symtable(ast.unparse(statement).replace("import *", "import _"), "<tool>", "exec")
+    # Notebooks await at the top level, which symtable refuses.
+    code = re.sub(r"\b(await|async) ", "", ast.unparse(statement)).replace("import *", "import _")
+    table = symtable.symtable(code, "<tool>", "exec")
     names, tables = set(), [table]
     while tables:
         scope = tables.pop()
@@ -56,9 +58,8 @@ def needed_statements(module: ast.Module, wanted: Iterable[str], with_calls: boo
     """In their original order. `with_calls` keeps statements such as `init()`, whose effects cannot be traced."""
     binders: dict[str, list[ast.stmt]] = {}
     for statement in module.body:
-        if not _is_main_guard(statement):
-            does = isinstance(statement, ast.Expr | ast.With | ast.For) and not _only_talks(statement)
-            for name in defined_names(statement) | ({"*"} if with_calls and does else set()):
+        if not is_main_guard(statement):
+            for name in defined_names(statement) | ({"*"} if with_calls and has_effects(statement) else set()):
                 binders.setdefault(name, []).append(statement)
     future = {s for s in module.body if isinstance(s, ast.ImportFrom) and s.module == "__future__"}
     kept, waiting = set[ast.stmt](future), [*wanted, "*"]
@@ -70,13 +71,15 @@ def needed_statements(module: ast.Module, wanted: Iterable[str], with_calls: boo
     return [statement for statement in module.body if statement in kept]
 
 
-def _only_talks(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and (
-        not isinstance(statement.value, ast.Call) or _root(statement.value) == {"print"}
-    )
+def has_effects(statement: ast.stmt) -> bool:
+    """Whether it makes a call, other than to print, for the sake of what the call does."""
+    if isinstance(statement, ast.Expr) or (isinstance(statement, ast.Assign) and defined_names(statement) == {"_"}):
+        return isinstance(statement.value, ast.Call) and not _root(statement.value) & {"print", "pprint", "display"}
+    inner = (node for node in ast.iter_child_nodes(statement) if isinstance(node, ast.stmt))
+    return not isinstance(statement, DEFINITIONS) and any(map(has_effects, inner))
 
 
-def _is_main_guard(statement: ast.stmt) -> bool:
+def is_main_guard(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
 
 

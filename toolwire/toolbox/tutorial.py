@@ -1,100 +1,125 @@
-"""Python as tutorials print it: keep the tools, and skip the model calls around them."""
+"""Python as tutorials print it: keep the tools and their set-up, and skip the model calls around them."""
 
 import ast
+import builtins
 import re
 import textwrap
 from dataclasses import dataclass
 
 from toolwire.i18n import _
 from toolwire.policy import UsageError
-from toolwire.toolbox.slicing import defined_names, needed_statements, used_names
+from toolwire.toolbox.declared import declared_in
+from toolwire.toolbox.model_calls import without_model_calls
+from toolwire.toolbox.slicing import defined_names, has_effects, needed_statements, source_of, used_names
+from toolwire.wire.masking import MASK
 
-_USES_A_MODEL = re.compile(
-    r"\b(Chat(?!Prompt|Message)[A-Z]\w*|\w*OpenAI|init_chat_model|create_\w*agent|getpass|input)\("
-    r"|\.(a?invoke|a?stream|bind_tools|with_structured_output)\("
-)
-_NOT_PYTHON = re.compile(r"```|[%!]\w|pip install")
+_NOT_PYTHON = re.compile(r"\s*(```|[%!]\w|pip install)")
+_REMOVED_PYDANTIC = re.compile(r"^from langchain(_core)?\.pydantic_v1 ", re.MULTILINE)
 # Tutorials import these once, far above the snippet.
 _USUAL_IMPORTS = {
-    "langchain_core.tools": ("tool", "StructuredTool", "ToolException"),
+    "dotenv": ("load_dotenv",),
+    "langchain_core.tools": ("tool", "BaseTool", "StructuredTool", "Tool", "ToolException"),
     "pydantic": ("BaseModel", "Field"),
-    "typing": ("Annotated", "Any", "Dict", "List", "Literal", "Optional", "Union"),
+    "typing": ("Annotated", "Any", "Dict", "List", "Literal", "Optional", "Type", "Union"),
+    "typing_extensions": ("TypedDict",),
 }
 
 
 @dataclass(frozen=True)
 class Tutorial:
-    source: str  # line for line as pasted, so that errors name the right line
+    source: str  # line for line as written, so that errors name the right line
     skipped: list[int]
 
 
 def read_tutorial(pasted: str) -> Tutorial:
-    lines = textwrap.dedent(pasted.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")).split("\n")
-    if any(line.startswith(">>> ") for line in lines):
-        lines = [line[4:] if line.startswith((">>>", "...")) else "" for line in lines]
-    lines = ["" if _NOT_PYTHON.match(line) else line for line in lines]
-    try:
-        module = ast.parse("\n".join(lines))
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        line, cause = getattr(error, "lineno", None) or 1, getattr(error, "msg", error)
-        raise UsageError(_("Line {line}: {cause}").format(line=line, cause=cause)) from None
-
-    body = _without_model_calls(module.body)
-    wanted, plain = _tools(body)
-    if not wanted:
+    """Only what the tools need, below one added line of imports."""
+    text, everything = _parse(textwrap.dedent(pasted.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")))
+    found = declared_in(everything)
+    plain = found.offered if found.tools or found.unmade else found.documented
+    tools = [*found.tools, *found.unmade, *plain]
+    if not tools and not found.schemas:
         raise UsageError(
             _("No tool was found. Paste a @tool function, a Pydantic class, or a function with a docstring.")
         )
-    kept = needed_statements(ast.Module(body, []), wanted, with_calls=False)
-    shown = {number for statement in kept for number in _lines(statement)}
-    skipped = [statement.lineno for statement in module.body if statement not in kept]
-    source = [line if number in shown else "" for number, line in enumerate(lines, 1)]
-    source += [f"{name} = tool({name})" for name in plain]
+    body = _without_demonstrations(without_model_calls(everything, tools), everything, tools)
+    body = [statement for statement in body if not _sets_unread_key(statement, text)]
+    kept = needed_statements(ast.Module(body, []), [*tools, *found.schemas], with_calls=True)
+    source = _only(kept, text)
+    if keyed := next((number for number, line in enumerate(source, 1) if MASK in line.partition(" #")[0]), None):
+        message = _(
+            "Line {line} holds a key, and keys are never stored. "
+            'Set it in the environment and read it with os.environ["NAME"].'
+        )
+        raise UsageError(message.format(line=keyed))
+    used = set[str]().union(*map(used_names, kept))
+    # A function that other code calls has to stay a function.
+    source += [f"{name}{'_tool' * (name in used)} = tool({name})" for name in plain]
+    source += [f"{name}_instance = {name}()" for name in found.unmade]
 
-    bound = set().union(*map(defined_names, kept))
-    missing = set().union(*map(used_names, kept), ["tool"] if plain else []) - bound
+    missing = used.union(["tool"] if plain else []).difference(*map(defined_names, kept))
     imports = [
         f"from {m} import {', '.join(n)}" for m, names in _USUAL_IMPORTS.items() if (n := sorted(missing & set(names)))
     ]
     futures = [line for line in source if line.startswith("from __future__")]
-    head = "; ".join([*(line.partition("#")[0].strip() for line in futures), *imports])
-    return Tutorial("\n".join([head, *("" if line in futures else line for line in source)]), skipped)
+    lines = ["; ".join([*futures, *imports]), *("" if line in futures else line for line in source)]
+    return Tutorial("\n".join(lines), [statement.lineno for statement in everything if statement not in kept])
 
 
-def _lines(statement: ast.stmt) -> range:
-    first = min([statement.lineno, *(item.lineno for item in getattr(statement, "decorator_list", []))])
-    return range(first, (statement.end_lineno or first) + 1)
+def read_script(written: str) -> Tutorial:
+    """A whole file, less its top-level model calls."""
+    text, everything = _parse(written)
+    found = declared_in(everything)
+    kept = without_model_calls(everything, [*found.tools, *found.factories, *found.unmade, *found.offered])
+    source = _only(kept, text)
+    source += ["from langchain_core.tools import tool"] if found.offered else []
+    source += [f"{name}_tool = tool({name})" for name in found.offered]
+    return Tutorial("\n".join(source), [statement.lineno for statement in everything if statement not in kept])
 
 
-def _without_model_calls(body: list[ast.stmt]) -> list[ast.stmt]:
-    kept, spoiled = [], set[str]()
+def _parse(text: str) -> tuple[str, list[ast.stmt]]:
+    """Fences and prompts are removed only where the parser trips on them, which is never inside a string."""
+    lines = _REMOVED_PYDANTIC.sub("from pydantic ", text).split("\n")
+    while True:
+        try:
+            body = ast.parse("\n".join(lines)).body
+            for statement in body:  # some mistakes, such as a repeated argument, show only now
+                compile(ast.Module([statement], []), "<tool>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+            return "\n".join(lines), body
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            number = min(getattr(error, "lineno", None) or 1, len(lines))
+            if _NOT_PYTHON.match(lines[number - 1]):
+                lines[number - 1] = ""
+            elif any(line.startswith(">>> ") for line in lines):
+                lines = [line[4:] if line.startswith((">>>", "...")) else "" for line in lines]
+            else:
+                cause = getattr(error, "msg", error)
+                raise UsageError(_("Line {line}: {cause}").format(line=number, cause=cause)) from None
+
+
+def _only(statements: list[ast.stmt], text: str) -> list[str]:
+    lines = [""] * (text.count("\n") + 1)
+    for statement in statements:
+        first = min([statement.lineno, *(item.lineno for item in getattr(statement, "decorator_list", []))])
+        for index, line in enumerate(source_of(statement, text).split("\n"), first - 1):
+            lines[index] += f"; {line}" if lines[index] else line
+    return lines
+
+
+def _without_demonstrations(body: list[ast.stmt], everything: list[ast.stmt], tools: list[str]) -> list[ast.stmt]:
+    """Calls that try a tool out, or that use a name from elsewhere in the tutorial, are no set-up."""
+    known = set(dir(builtins)).union(*_USUAL_IMPORTS.values(), *map(defined_names, body))
+    unusable = set(tools).union(*(used_names(statement) - known for statement in everything))
+    kept = []
     for statement in body:
-        passive = isinstance(
-            statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
-        )
-        if not passive and (_USES_A_MODEL.search(ast.unparse(statement)) or used_names(statement) & spoiled):
-            spoiled |= defined_names(statement)
-        else:
-            spoiled -= defined_names(statement)
-            kept.append(statement)
+        if used_names(statement) & unusable:
+            if has_effects(statement) or isinstance(statement, ast.For):
+                continue
+            unusable |= defined_names(statement)
+        kept.append(statement)
     return kept
 
 
-def _tools(body: list[ast.stmt]) -> tuple[list[str], list[str]]:
-    """The names to load, and those among them that are plain functions, which bind_tools takes as they are."""
-    tools, classes, documented = list[str](), list[str](), list[str]()
-    for statement in body:
-        if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef):
-            if any(re.match(r"(\w+\.)*tool\b", ast.unparse(item)) for item in statement.decorator_list):
-                tools.append(statement.name)
-            elif ast.get_docstring(statement) and statement.name != "main" and not statement.name.startswith("_"):
-                documented.append(statement.name)
-        elif isinstance(statement, ast.ClassDef):
-            if any(ast.unparse(base).rpartition(".")[2] in ("BaseModel", *classes) for base in statement.bases):
-                classes.append(statement.name)
-        elif isinstance(statement, ast.Assign) and re.match(
-            r"\w*Tool(\.from_function)?\(", ast.unparse(statement.value)
-        ):
-            tools += defined_names(statement)
-    plain = [] if tools else documented
-    return [*tools, *classes, *plain], plain
+def _sets_unread_key(statement: ast.stmt, text: str) -> bool:
+    """Such as the model's key. Without the statement, the variable keeps the value that it has here."""
+    setting = re.fullmatch(rf"os\.environ\['(\w+)'\] = '{re.escape(MASK)}'", ast.unparse(statement))
+    return setting is not None and text.count(setting[1]) == 1

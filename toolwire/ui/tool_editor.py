@@ -7,7 +7,6 @@ import streamlit as st
 
 from toolwire.i18n import N_, _
 from toolwire.policy import UsageError
-from toolwire.toolbox import mcp
 from toolwire.toolbox.saved import Item, Kind, copy_of, delete_item, save_item
 from toolwire.ui.draft import Mirror, mirror
 from toolwire.ui.markup import literal
@@ -36,8 +35,19 @@ _HINTS: dict[Kind, tuple[str, str]] = {
 _TYPES = ["string", "integer", "number", "boolean", "array"]
 
 
+def drafts() -> dict[str, tuple[Item, bool]]:
+    """By id, each item as it was last typed, and whether in the form."""
+    kept: dict[str, tuple[Item, bool]] = st.session_state.setdefault("tool_drafts", {})
+    return kept
+
+
 def begin(item: Item, form: bool = False) -> None:
-    st.session_state.editing, st.session_state.as_form = item.model_copy(), form
+    st.session_state.editing, st.session_state.as_form = drafts().setdefault(item.id, (item.model_copy(), form))
+
+
+def _close(item: Item) -> None:
+    drafts().pop(item.id, None)
+    st.session_state.editing = None
 
 
 def _field(item: Item, name: str) -> Mirror:
@@ -65,27 +75,29 @@ def tool_editor(session: Session, item: Item, is_saved: bool) -> None:
             st.button(
                 _("Duplicate"), on_click=lambda: begin(copy_of(item)), disabled=item.text != st.session_state.saved_text
             )
-        if is_saved:
+        if not is_saved:
+            st.button(_("Discard"), on_click=_close, args=(item,), key="discard_tool")
+        else:
             with st.popover(_("Delete")):
                 if st.button(_("Delete it for good"), type="primary"):
                     delete_item(item, session.access)
-                    st.session_state.editing = None
+                    _close(item)
                     st.rerun()
     if saving:
         try:
             with st.spinner(_("Loading…")):
-                begin(save_item(item, session.access))
+                saved = save_item(item, session.access)
+            _close(item)
+            begin(saved)
             st.rerun()
         except UsageError as error:
             st.error(literal(str(error)))
     if is_saved and item.skipped:
         note = _("Skipped, because no tool needs them or they call a model: lines {lines}.")
         st.caption(note.format(lines=", ".join(map(str, item.skipped[:30]))))
-    if is_saved and (
-        variables := mcp.needed_variables({str(i): tool.server or {} for i, tool in enumerate(item.tools)})
-    ):
+    if is_saved and item.variables:
         note = _("Secrets are not stored. To use this server after a restart, set {variables} in the environment.")
-        st.caption(literal(note.format(variables=", ".join(variables))))
+        st.caption(literal(note.format(variables=", ".join(item.variables))))
 
 
 def _form(item: Item) -> None:
