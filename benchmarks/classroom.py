@@ -103,7 +103,7 @@ def classroom(_url):
         time.sleep(1)
         process.log.seek(0)
         passcode, token = re.search(r"Passcode: +(\w+).*teacher=(\S+)", process.log.read(), re.DOTALL).groups()
-        times = asyncio.run(asyncio.wait_for(_class(process.url, passcode, token), 180))
+        times = asyncio.run(asyncio.wait_for(_class(process.url, passcode, token), 50))
         p95 = times[math.ceil(0.95 * STUDENTS) - 1]
         yield f"{len(times)} finished; median {times[STUDENTS // 2]:.2f} s, p95 {p95:.2f} s; server {megabytes(process):.0f} MB"
 

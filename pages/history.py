@@ -1,7 +1,7 @@
 """Search, reopen, compare, export and delete what has been run."""
 
 from datetime import datetime, timedelta, timezone
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
@@ -9,7 +9,8 @@ import streamlit as st
 from toolwire.diagnosis.kinds import KINDS
 from toolwire.export.summary import STATUSES
 from toolwire.export.tables import runs_json
-from toolwire.i18n import _, ngettext
+from toolwire.history import RunRow
+from toolwire.i18n import N_, _, ngettext
 from toolwire.policy import UsageError
 from toolwire.providers.presets import PRESETS
 from toolwire.ui.comparison_view import runs_side_by_side
@@ -21,6 +22,14 @@ from toolwire.ui.stored_runs import reopen_buttons
 from toolwire.ui.widgets import download, switch
 
 PAGE = 100
+SOURCES = {
+    "playground": N_("Playground"),
+    "compare": N_("Compare"),
+    "probe": N_("Probe"),
+    "capture": N_("Capture"),
+    "import": N_("Imported"),
+    "terminal": N_("Terminal"),
+}
 
 session, state = current(), st.session_state
 history = session.history
@@ -30,14 +39,28 @@ def when(moment: datetime) -> str:
     return f"{moment.astimezone(timezone(-timedelta(minutes=st.context.timezone_offset or 0))):%Y-%m-%d %H:%M:%S}"
 
 
+def table_key(ids: list[str]) -> str:
+    return f"table.{hash(tuple(ids))}"  # so that a selection never slides on to other rows
+
+
 def selected(table: pd.DataFrame, ids: list[str]) -> list[str]:
     """The ticked rows, or else the row of the cell that was clicked."""
-    key = f"table.{hash(tuple(ids))}"  # so that a selection never slides on to other rows
     modes: list[Literal["multi-row", "single-cell"]] = ["multi-row", "single-cell"]
+    height = min(250, 38 + 35 * len(ids))
     chosen = st.dataframe(
-        table, hide_index=True, height=min(250, 38 + 35 * len(ids)), on_select="rerun", selection_mode=modes, key=key
+        table, hide_index=True, height=height, on_select="rerun", selection_mode=modes, key=table_key(ids)
     ).selection
     return [ids[row] for row in chosen.rows or [row for row, _column in chosen.cells]]
+
+
+def matching_runs(*query: Any) -> tuple[list[RunRow], int]:
+    """The list stands still while something in it is selected, or a new run would clear the selection."""
+    asked, rows, total = state.get("listed", (None, [], 0))
+    chosen = state.get(table_key([row.id for row in rows]))
+    if asked != query or not (chosen and (chosen.selection.rows or chosen.selection.cells)):
+        rows, total = history.runs(*query)
+        state.listed = query, rows, total
+    return rows, total
 
 
 def confirmed(label: str) -> bool:
@@ -67,7 +90,7 @@ def runs_view() -> None:
             _("Findings"), sorted(KINDS), None, placeholder=_("Any finding"), label_visibility="collapsed", width=250
         )
     page_key = f"page.{search}.{provider}.{code}"
-    rows, total = history.runs(search, provider or "", code or "", PAGE, (state.get(page_key, 1) - 1) * PAGE)
+    rows, total = matching_runs(search, provider or "", code or "", PAGE, (state.get(page_key, 1) - 1) * PAGE)
     if not total:
         st.info(
             _("No run matches.") if search or provider or code else _("Every run is saved here. There is none yet.")
@@ -75,7 +98,15 @@ def runs_view() -> None:
         return
     columns = [_("Time"), _("Prompt"), _("Model"), _("Outcome"), _("Findings"), _("From")]
     table = [
-        (when(r.started), r.prompt, f"{r.provider} {r.model}", _(STATUSES[r.status]), r.codes, r.source) for r in rows
+        (
+            when(r.started),
+            r.prompt,
+            f"{r.provider} {r.model}",
+            _(STATUSES[r.status]),
+            r.codes,
+            _(SOURCES.get(r.source, r.source)),
+        )
+        for r in rows
     ]
     ids = selected(pd.DataFrame(table, columns=columns), [row.id for row in rows])
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -86,6 +117,7 @@ def runs_view() -> None:
             download(_("Export"), lambda: runs_json(map(history.run, ids)), "runs.json")
             if confirmed(ngettext("Delete {n} run for good", "Delete {n} runs for good", len(ids))):
                 history.delete_runs(ids)
+                del state.listed
                 st.rerun()
         else:
             st.caption(_("Click a row to open it. Tick two to four to compare them."), width="content")

@@ -15,14 +15,13 @@ from toolwire.ui.controls import setup_controls
 from toolwire.ui.example_picker import example_picker
 from toolwire.ui.exports import script_of
 from toolwire.ui.markup import literal, show, show_refusal
+from toolwire.ui.pacing import give_a_head_start
 from toolwire.ui.run_view import job_view, run_view
 from toolwire.ui.saved_setups import brought_along, open_link, saved_setups
 from toolwire.ui.session import current
 
 if TYPE_CHECKING:
     from toolwire.engine import Job
-
-QUICK_RUN_SECONDS = 0.1  # a run this short is drawn once, finished
 
 session = current()
 draft = session.draft
@@ -38,7 +37,7 @@ def start(setup: Setup, earlier: Sequence["Job"] = (), fixed: tuple[str, Run] | 
         return
     session.clear_conversation()
     session.conversation, session.fixed = [*earlier, job], fixed
-    job.wait(QUICK_RUN_SECONDS)
+    give_a_head_start(job)
 
 
 def apply_fix(run: Run, fix: Fix) -> None:

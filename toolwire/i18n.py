@@ -2,6 +2,8 @@
 
 import gettext
 import io
+import locale
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,8 +18,12 @@ _ask_language: Callable[[], Language] = lambda: "en"  # noqa: E731
 _fixed = ContextVar[Language | None]("language", default=None)
 
 
-def language_of(locale: str | None) -> Language:
-    return "zh" if (locale or "").lower().startswith(("zh", "chinese")) else "en"
+def language_of(tag: str | None) -> Language:
+    return "zh" if (tag or "").lower().startswith(("zh", "chinese")) else "en"
+
+
+def terminal_language() -> Language:
+    return language_of(os.environ.get("TOOLWIRE_LANGUAGE") or locale.getlocale()[0])
 
 
 def follow(ask_language: Callable[[], Language]) -> None:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.runs import SUMS, codes, results, run
 from tests.support.strategies import json_like
-from toolwire.diagnosis.calls import schema_breach
+from toolwire.diagnosis.schemas import schema_breach
 from toolwire.simulator.questions import find_cities, find_sums
 from toolwire.simulator.samples import sample
 

@@ -31,7 +31,12 @@ def toolwire(*arguments, **variables):
 def running_app(*flags, command=(sys.executable, "-m", "toolwire"), output=subprocess.DEVNULL, **variables):
     url = f"http://localhost:{(port := free_port())}"
     arguments = [*command, *flags, "--server.port", str(port), "--server.headless", "true"]
-    process = subprocess.Popen(arguments, env=child_environment(**variables), stdout=output)
+    process = subprocess.Popen(
+        arguments,
+        env=child_environment(**variables),
+        stdout=output,
+        stderr=subprocess.STDOUT if output != subprocess.DEVNULL else None,
+    )
 
     def is_up():
         assert process.poll() is None, "the app exited"

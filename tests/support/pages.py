@@ -41,5 +41,5 @@ def settle(app):
 
 def views(app):
     """The words in the page's HTML views."""
-    shown = " ".join(json.loads(view.proto.json)["html"] for view in app.get("bidi_component"))
+    shown = " ".join(json.loads(view.proto.bytes)["html"] for view in app.get("bidi_component"))
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", shown)).split())

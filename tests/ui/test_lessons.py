@@ -29,7 +29,7 @@ def test_the_whole_course_can_be_walked(language):
                 key
                 for key in lesson.highlight
                 for view in app.get("bidi_component")
-                if f'data-key=\\"{key}\\"' in view.proto.json
+                if f'data-key=\\"{key}\\"' in view.proto.bytes.decode()
             }
             click(app, "next")
         assert words.moral in [text.value for text in app.markdown] and app.code[0].value and views(app)

@@ -41,7 +41,7 @@ def test_a_pasted_round_trip_opens_in_the_playground_and_is_in_history():
     click(app, "Open in Playground")
     assert [tool["name"] for tool in session(app).draft.setup.tools] == ["add", "multiply"]
     app.switch_page(str(ROOT / "pages/history.py")).run()
-    assert list(app.dataframe[0].value["From"]) == ["import"]
+    assert list(app.dataframe[0].value["From"]) == ["Imported"]
 
 
 def test_a_link_sends_nothing_and_its_address_gets_no_key_until_confirmed(server, monkeypatch):

@@ -1,8 +1,6 @@
 """The `toolwire` command. Each subcommand imports what it needs, so that starting the app stays quick."""
 
 import io
-import locale
-import os
 import sys
 
 import click
@@ -31,6 +29,5 @@ def main() -> None:
     if not arguments or (arguments[0].startswith("--") and arguments[0] != "--help"):
         serve(arguments)
     else:
-        spoken = i18n.language_of(os.environ.get("TOOLWIRE_LANGUAGE") or locale.getlocale()[0])
-        i18n.follow(lambda: spoken)
+        i18n.follow(i18n.terminal_language)
         _COMMANDS(arguments, prog_name="toolwire", windows_expand_args=False)

@@ -1,22 +1,15 @@
 """Judge a call from its raw text, strictly. The engine runs only what passes."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice
-from typing import Any
 
-import jsonschema
 import pydantic_core
-import referencing
-import regex
 
+from toolwire.diagnosis.schemas import schema_breach
 from toolwire.policy import MAX_NESTING, too_deep
 from toolwire.record import Json, Wire
-from toolwire.wire.values import dumps, loads, mapping
+from toolwire.wire.values import loads, mapping
 
-_PATTERN_SECONDS = 0.05
 # How chat templates spell a call, before the server parses it.
 CALL_MARKUP = re.compile(
     r"<tool_call>|<function=|<function_calls?>|<invoke name=|[<|｜]\s?DSML|<[|｜]tool[_▁]calls?[_▁]|\[TOOL_CALLS\]|"
@@ -63,26 +56,3 @@ def read_arguments(raw: str, cut_off: bool = False) -> Verdict:
     if too_deep(value):
         return Verdict(None, "arguments-not-json", f"nested more than {MAX_NESTING} levels deep")
     return Verdict(value)
-
-
-def schema_breach(value: Any, schema: Json) -> str | None:
-    try:
-        errors = list(islice(_validator(dumps(schema)).iter_errors(value), 3))
-    except Exception:  # a schema that cannot be applied, such as one with an outside $ref, proves nothing
-        return None
-    return "; ".join(f"{error.json_path}: {error.message[:200]}" for error in errors) or None
-
-
-def _pattern(_validator: Any, pattern: str, value: Any, _schema: Json) -> Iterator[jsonschema.ValidationError]:
-    """With a time limit, since a pasted pattern could otherwise hold up every run."""
-    if isinstance(value, str) and not regex.search(pattern, value, timeout=_PATTERN_SECONDS):
-        yield jsonschema.ValidationError(f"{value!r} does not match {pattern!r}")
-
-
-@lru_cache(maxsize=1024)
-def _validator(schema_text: str) -> Any:
-    schema = loads(schema_text)
-    draft = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
-    schema.pop("$schema", None)  # or a $ref back to the root would switch to the stock validator
-    keywords = {"pattern": _pattern}
-    return jsonschema.validators.extend(draft, keywords)(schema, registry=referencing.Registry())  # never fetches

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from toolwire.diagnosis.calls import CALL_MARKUP, read_arguments, schema_breach
+from toolwire.diagnosis.calls import CALL_MARKUP, read_arguments
+from toolwire.diagnosis.schemas import schema_breach
 from toolwire.diagnosis.trip import Trip
 from toolwire.record import Finding, Round
 from toolwire.wire.values import dumps, loads, mapping

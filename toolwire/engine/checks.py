@@ -9,7 +9,7 @@ from toolwire.toolbox.entries import Entry
 
 def offered_entries(setup: Setup, toolbox: Toolbox) -> list[Entry]:
     """The tools, or the one schema."""
-    if not setup.prompt.strip() and not (setup.history and setup.history[-1].role == "tool"):
+    if not setup.prompt.strip() and not (setup.history and setup.history[-1].role in ("tool", "user")):
         raise UsageError(_("Type a prompt first."))
     if setup.tools and setup.output_schema:
         raise UsageError(_("Choose either tools or a schema, not both."))

@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from langchain_core.outputs import LLMResult
 
 from toolwire.diagnosis.calls import read_arguments
+from toolwire.policy import MAX_NESTING
 from toolwire.record import LangChainReading, Message, Round, Usage
 from toolwire.wire.masking import Masker
 from toolwire.wire.values import count, storable, text
@@ -32,7 +33,17 @@ def to_langchain(message: Message) -> BaseMessage:
 
 def plain(value: Any) -> Any:
     """As JSON data that can be stored, whatever LangChain put in it."""
-    return json.loads(storable(json.dumps(value, ensure_ascii=False, default=pydantic_core.to_jsonable_python)))
+    return json.loads(
+        storable(json.dumps(_pruned(value), ensure_ascii=False, default=pydantic_core.to_jsonable_python))
+    )
+
+
+def _pruned(value: Any, levels: int = MAX_NESTING + 4) -> Any:
+    if isinstance(value, dict | list) and not levels:
+        return "…"
+    if isinstance(value, dict):
+        return {key: _pruned(item, levels - 1) for key, item in value.items()}
+    return [_pruned(item, levels - 1) for item in value] if isinstance(value, list) else value
 
 
 def describe_error(error: BaseException) -> str:

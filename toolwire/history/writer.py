@@ -1,6 +1,7 @@
 """Saves in the background, so that a run never waits for the disk."""
 
 import atexit
+import logging
 import sqlite3
 import threading
 import time
@@ -53,7 +54,10 @@ class Writer:
             try:
                 with connect(self._path) as database:
                     for write in writes.values():
-                        write(database)
+                        try:
+                            write(database)
+                        except ValueError:  # one record that cannot be written must not hold up the rest
+                            logging.getLogger(__name__).exception("A record could not be saved.")
                     beats = [(time.time(), id) for id in list(self.running)]
                     database.executemany("UPDATE runs SET touched = ? WHERE id = ?", beats)
                 self.problem = None

@@ -40,7 +40,9 @@ def is_secret(label: str, value: str) -> bool:
         return False
     if _SURE_NAME.search(name):
         return True
-    is_path = re.match(r"[.~]{1,2}/|[A-Za-z]:\\|/[a-z_.-]+(/|$)", value) or (value[0] == "/" and pathlib.Path(value).exists())
+    is_path = re.match(r"[.~]{1,2}/|[A-Za-z]:\\|/[a-z_.-]+(/|$)", value) or (
+        value[0] == "/" and pathlib.Path(value).exists()
+    )
     return bool(_LIKELY_NAME.search(name)) and not is_path and not (value.isdigit() and len(value) < 4)
 
 

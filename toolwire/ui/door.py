@@ -16,6 +16,7 @@ def admitted(room: Classroom, visitor: str) -> bool:
     def enter(guess: str) -> None:
         try:
             room.enter(visitor, guess)
+            st.session_state.pop("session", None)  # begin afresh, on what is lent
         except UsageError as error:
             st.session_state.refusal = str(error)
 

@@ -11,7 +11,7 @@ from toolwire.ui import host
 from toolwire.ui.door import admitted
 from toolwire.ui.draft import mirror
 from toolwire.ui.markup import literal
-from toolwire.ui.session import current
+from toolwire.ui.session import current, switch_language
 
 _DRAWN_BEFORE_LANGCHAIN = ("", "providers", "teacher")
 _ICON, _LOGO, _CSS, _PRESENTER_CSS = (
@@ -69,4 +69,4 @@ def _switch_language(new: Language) -> None:
     session = current()
     if session.example and (prompts := EXAMPLES[session.example].translations(session.draft.setup.prompt)):
         session.draft.change(prompt=prompts[new])
-    st.session_state.language = new
+    switch_language(new)

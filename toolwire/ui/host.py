@@ -21,7 +21,7 @@ from toolwire.record import Setup
 if TYPE_CHECKING:
     from toolwire.capture.proxy import Capture
 
-_LOOK_AGAIN_SECONDS = 5
+_LOOK_AGAIN_SECONDS, _FIRST_PAINT_SECONDS = 5, 0.3
 _ollama_models: list[str] = []
 
 
@@ -40,7 +40,12 @@ def secrets() -> dict[str, str]:
 @cache
 def toolbox_loaded() -> Future[object]:
     """Wait for this, or the next, before importing LangChain: two threads at it together can get half a module."""
-    return background.in_thread(lambda: importlib.import_module("toolwire.toolbox.catalog").open_toolbox(shared()))
+
+    def load() -> object:
+        time.sleep(_FIRST_PAINT_SECONDS)  # imports hold the interpreter, and the browser is still fetching the page
+        return importlib.import_module("toolwire.toolbox.catalog").open_toolbox(shared())
+
+    return background.in_thread(load)
 
 
 @cache

@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import pydantic_core
 import streamlit as st
 from markupsafe import Markup
 
 from toolwire.export.html import TEMPLATES
+from toolwire.wire.values import storable
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 _CSS = (TEMPLATES / "view.css").read_text(encoding="utf-8")
@@ -22,9 +24,9 @@ def literal(text: str) -> str:
 def show(html: Markup, key: str, subject: str = "", marks: Sequence[str] = ()) -> str | None:
     """Returns the action of a button in it that was just clicked. A new `subject` resets folds and scrolling."""
     view = st.components.v2.component("toolwire_view", html='<div class="view"></div>', css=_CSS, js=_JS)
-    shown = view(
-        data={"html": str(html), "subject": subject, "marks": list(marks)}, key=key, on_action_change=lambda: None
-    )
+    # As bytes: Streamlit would load pandas to search a dict for data frames.
+    data = pydantic_core.to_json({"html": storable(str(html)), "subject": subject, "marks": marks})
+    shown = view(data=data, key=key, on_action_change=lambda: None)
     return shown.get("action")
 
 

@@ -9,13 +9,13 @@ import streamlit as st
 from toolwire.i18n import N_, _, language
 from toolwire.record import Action, Call, Decision, Message, Reply
 from toolwire.ui.markup import literal
+from toolwire.ui.pacing import give_a_head_start
 from toolwire.wire.values import content_text
 
 if TYPE_CHECKING:
     from toolwire.engine import Job
 
 _ACTIONS: dict[Action, str] = {"run": N_("Run it"), "give": N_("Give a result"), "fail": N_("Fail"), "skip": N_("Skip")}
-_QUICK_STEP_SECONDS = 0.1
 _MOST_ROWS = 30
 
 
@@ -36,7 +36,7 @@ def pause_form(job: Job) -> None:
         answer, label = form(job, key)
         if st.button(label, type="primary", icon=":material/step:", key="resume"):
             job.resume(answer)
-            job.wait(_QUICK_STEP_SECONDS)
+            give_a_head_start(job)
             st.rerun()
 
 

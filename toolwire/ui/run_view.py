@@ -14,6 +14,7 @@ from toolwire.i18n import _, language
 from toolwire.record import Round, Run
 from toolwire.ui import exports
 from toolwire.ui.markup import literal, show
+from toolwire.ui.pacing import poll_seconds
 from toolwire.ui.pause_forms import pause_form
 from toolwire.ui.suite_editor import add_case
 from toolwire.ui.widgets import switch
@@ -21,7 +22,6 @@ from toolwire.ui.widgets import switch
 if TYPE_CHECKING:
     from toolwire.engine import Job
 
-POLL_SECONDS = 0.15
 _MOST_FIXES = 3
 _PAGE_CHARACTERS = 50_000
 _REMEMBERED_VIEWS = 8
@@ -31,7 +31,7 @@ def job_view(job: Job, key: str, on_fix: Callable[[Run, Fix], None] | None = Non
     """Follows the job while it runs. Only this part of the page is redrawn meanwhile."""
     running = job.run.status == "running"
 
-    @st.fragment(run_every=POLL_SECONDS if running else None)
+    @st.fragment(run_every=poll_seconds() if running else None)
     def follow() -> None:
         if running and job.run.status != "running":
             st.rerun()

@@ -13,6 +13,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from toolwire import classroom
+from toolwire.i18n import _, speaking, terminal_language
 from toolwire.ui import host
 from toolwire.ui.door import app_address
 
@@ -24,11 +25,16 @@ _POLICY = "img-src 'self' data: blob:; media-src 'self' data: blob:"
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
     if room := classroom.current:
-        print(f"\n  Students open:  {app_address(for_students=True)}\n  Passcode:       {room.passcode}")
-        print(f"  Teacher's link: {app_address(for_students=False)}?teacher={room.teacher_token}")
-        print("  The connection is not encrypted unless you put TLS in front.", flush=True)
+        with speaking(terminal_language()):
+            print(f"\n  {_('Students open')}: {app_address(for_students=True)}\n  {_('Passcode')}: {room.passcode}")
+            print(
+                "  "
+                + _("Teacher's link: {link}").format(
+                    link=f"{app_address(for_students=False)}?teacher={room.teacher_token}"
+                )
+            )
+            print("  " + _("The connection is not encrypted unless you put TLS in front."), flush=True)
     host.local_ollama()
-    host.toolbox_loaded()
     yield
 
 

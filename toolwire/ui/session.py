@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from toolwire.providers.presets import SIMULATOR
 from toolwire.record import Run, Setup
 from toolwire.ui import host
 from toolwire.ui.draft import Draft
+from toolwire.ui.pacing import note_start
 from toolwire.ui.server import visitor_id
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from toolwire.toolbox.catalog import Toolbox
 
 _FIRST_LOOK_SECONDS = 0.05
+_spoken = threading.local()
 
 
 @dataclass
@@ -55,7 +58,9 @@ class Session:
         host.engine_loaded().result()
         from toolwire import engine
 
-        return engine.start(setup, self.access, self.toolbox(), self.saver("playground"), self.pace if paced else 0)
+        job = engine.start(setup, self.access, self.toolbox(), self.saver("playground"), self.pace if paced else 0)
+        note_start(job)
+        return job
 
     def saver(self, source: str) -> Callable[[Run], None]:
         return lambda run: self.history.save_run(run, source)
@@ -110,12 +115,17 @@ def ready_setups(access: Access) -> dict[str, Setup]:
     return ready
 
 
+def switch_language(language: Language) -> None:
+    st.session_state.language = _spoken.language = language
+
+
 def _language() -> Language:
-    if get_script_run_ctx(suppress_warning=True) is None:
-        return "en"
-    if "language" not in st.session_state:
-        st.session_state.language = i18n.language_of(st.context.locale)
-    language: Language = st.session_state.language
+    """Asked hundreds of times in a script run, and each of those has a thread of its own."""
+    if not hasattr(_spoken, "language"):
+        if get_script_run_ctx(suppress_warning=True) is None:
+            return "en"
+        switch_language(st.session_state.get("language") or i18n.language_of(st.context.locale))
+    language: Language = _spoken.language
     return language
 
 

@@ -4,8 +4,8 @@ import streamlit as st
 from markupsafe import Markup
 
 from toolwire import background
-from toolwire.diagnosis.calls import schema_breach
 from toolwire.diagnosis.forecast import forecast
+from toolwire.diagnosis.schemas import schema_breach
 from toolwire.engine.preview import preview, try_by_hand
 from toolwire.export.html import findings_html, macros
 from toolwire.i18n import _
@@ -17,6 +17,7 @@ from toolwire.toolbox.catalog import Toolbox
 from toolwire.toolbox.definitions import parse_object
 from toolwire.toolbox.entries import Entry
 from toolwire.ui.markup import literal, show
+from toolwire.ui.pacing import give_a_head_start
 from toolwire.ui.run_view import job_view
 from toolwire.ui.session import Session
 from toolwire.ui.widgets import switch
@@ -96,7 +97,7 @@ def _ask(session: Session, _toolbox: Toolbox, entry: Entry) -> None:
         prompt = st.text_input(label, setup.prompt, key="bench_prompt", persist_state="session")
         if st.button(_("Ask"), type="primary"):
             st.session_state.bench_job = session.start(setup.but(prompt=prompt, history=[], you_reply=False))
-            st.session_state.bench_job.wait(0.1)
+            give_a_head_start(st.session_state.bench_job)
     if setup.provider == "simulator":
         st.caption(
             _("The simulator does not read descriptions. Choose a real model in the Playground to see them matter.")

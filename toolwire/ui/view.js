@@ -19,7 +19,8 @@ function patch(shown, wanted) {
   while (shown.childNodes.length > fresh.length) shown.lastChild.remove();
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data: bytes, parentElement, setTriggerValue }) {
+  const data = JSON.parse(new TextDecoder().decode(bytes));
   const view = parentElement.querySelector(".view");
   view.onclick = ({ target }) => target.dataset.action && setTriggerValue("action", target.dataset.action);
   if (view.shownHtml === data.html) return;
