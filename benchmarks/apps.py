@@ -11,9 +11,7 @@ from pathlib import Path
 
 import psutil
 
-BLANK = (
-    'import streamlit as st\nst.button("Run")\nst.text(st.segmented_control("Thinking", ["Default", "On", "Off"]))\n'
-)
+BLANK = 'import streamlit as st\nst.button("Run")\nst.text("Chose " + str(st.segmented_control("Thinking", ["Default", "On", "Off"])))\n'
 
 
 def free_port():

@@ -11,17 +11,13 @@ from playwright.sync_api import sync_playwright
 from benchmarks.apps import app, megabytes
 
 # In the page, so that the driver's own polling is not counted.
-CLICK_AND_WAIT = """([element, done]) => new Promise(resolve => {
+CLICK_AND_WAIT = """([element, done]) => new Promise((resolve, reject) => {
     const views = () => [...document.querySelectorAll("[data-testid^=stBidiComponent], [data-testid^=stBidiComponent] *")]
         .map(node => node.shadowRoot?.querySelector(".view")?.textContent.slice(0, 400) ?? "").join(" ");
-    const state = () => document.querySelector("[data-testid=stApp]").dataset.testScriptState;
     const started = performance.now();
-    let busy = false;
-    const watcher = new MutationObserver(() => (busy ||= state() !== "notRunning"));
-    watcher.observe(document.querySelector("[data-testid=stApp]"), { attributes: true });
-    const check = () => (done ? (views() + document.body.textContent).includes(done) : busy && state() === "notRunning")
-        ? (watcher.disconnect(), requestAnimationFrame(() => resolve((performance.now() - started) / 1000)))
-        : setTimeout(check, 4);
+    const check = () => (views() + document.body.textContent).includes(done)
+        ? requestAnimationFrame(() => resolve((performance.now() - started) / 1000))
+        : performance.now() - started > 20000 ? reject(new Error(`never saw ${done}`)) : setTimeout(check, 4);
     element.click();
     check();
 })"""
@@ -78,18 +74,16 @@ def launch(_url):
 
 
 def clicks(_url):
-    def toggling(page):
-        return median(
-            _click(
-                page,
-                page.get_by_role("radio", name=name, exact=True).or_(page.get_by_role("button", name=name, exact=True)),
-            )
-            for name in ["Off", "Default"] * 6
-        )
+    def toggling(page, done):
+        times = []
+        for _ in range(9):
+            times.append(_click(page, page.get_by_text("Off", exact=True), done))
+            _click(page, page.get_by_text("Default", exact=True))
+        return median(times)
 
     with _browser() as browser:
         with app(blank=True) as process:
-            blank = toggling(_open(browser, process.url, 1))
+            blank = toggling(_open(browser, process.url, 1), "Chose Off")
         with app() as process:
             page, times = _open(browser, process.url), []
             for _ in range(5):
@@ -99,7 +93,7 @@ def clicks(_url):
             page = _open(browser, _link(process.url, model="rounds-10", tools=["add"], max_rounds=10), 1)
             _click(page, page.locator(".st-key-run button"), "10 rounds")
             page.wait_for_timeout(1500)
-            ours = toggling(page)
+            ours = toggling(page, "before you changed")
     yield f"a control with 10 rounds on screen {ours:.3f} s; blank Streamlit {blank:.3f} s; {ours / blank:.2f}x"
 
 
@@ -146,7 +140,7 @@ def history(url):
         page, opening, searching = _open(browser, process.url), [], []
         for number in range(4):
             page.get_by_text("More", exact=True).click()
-            opening.append(_click(page, page.get_by_role("link", name="History"), "10,000 runs"))
+            opening.append(_click(page, page.get_by_role("menuitem", name="History"), "10,000 runs"))
             page.get_by_placeholder("Search prompts").fill(f"q{4000 + number}x")
             started = time.perf_counter()
             page.keyboard.press("Enter")
@@ -155,7 +149,7 @@ def history(url):
             _click(page, page.get_by_role("link", name="Playground"))
         yield f"10,000 runs: opens in {median(opening):.2f} s (the first time {opening[0]:.2f} s), searches in {median(searching):.2f} s"
         page.get_by_text("More", exact=True).click()
-        _click(page, page.get_by_role("link", name="History"), "10,000 runs")
+        _click(page, page.get_by_role("menuitem", name="History"), "10,000 runs")
         _click(page, page.get_by_text("Evaluations", exact=True))
         table = page.get_by_test_id("stDataFrame").bounding_box()
         started = time.perf_counter()

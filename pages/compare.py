@@ -66,7 +66,7 @@ with st.container(gap="xsmall"):
             key="compare_repeats",
             persist_state="session",
         )
-        start_or_stop(comparison.batch if comparison else None, _("Run all"), start)
+        running = start_or_stop(comparison.batch if comparison else None, _("Run all"), start)
     show_refusal()
     try:
         notes = unfairness(setups, [local_server(setup, session.access) for setup in setups])
@@ -80,6 +80,7 @@ with st.container(gap="xsmall"):
 if comparison:
     follow(
         comparison.batch,
+        running,
         partial(comparison_view, comparison),
         0.2,
         progress=len(comparison.batch.slots) > len(comparison.setups),

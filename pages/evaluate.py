@@ -60,14 +60,14 @@ with st.container(gap="xsmall"):
             key="concurrency",
             persist_state="session",
         )
-        start_or_stop(batch, _("Evaluate"), start)
+        running = start_or_stop(batch, _("Evaluate"), start)
     fewest, most = request_range(suite, setups, repeats)
     count = _("{fewest:,} to {most:,} requests").format(fewest=fewest, most=most)
     st.caption(ngettext("{n} request", "{n} requests", most) if fewest == most else count, text_alignment="right")
     show_refusal()
 
 if batch:
-    follow(batch, partial(evaluation_view if batch.wait(0) else tally_view, state.evaluation), 0.3)
+    follow(batch, running, partial(tally_view if running else evaluation_view, state.evaluation), 0.3)
 else:
     st.info(
         _(

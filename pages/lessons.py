@@ -94,7 +94,7 @@ show_refusal()
 if run is None or progress.position == 0:
     question_view(lesson, progress, setup)
 elif running and progress.job:
-    job_view(progress.job, "lesson")
+    job_view(progress.job, "lesson", running)
 else:
     origin = _("Simulated: no model was called.") if run.simulated else ""
     if source == "recording":

@@ -74,11 +74,11 @@ probe: Probe | None = state.get("probe")
 with st.container(horizontal=True, vertical_alignment="center"):
     setups = lineup(session, "probe", fewest=1, offers=False)
     st.caption(_("At most {n:,} requests").format(n=most_requests(setups)), width="content")
-    start_or_stop(probe.batch if probe else None, _("Probe"), start)
+    running = start_or_stop(probe.batch if probe else None, _("Probe"), start)
 show_refusal()
 
 if probe:
-    follow(probe.batch, partial(matrix, probe), 0.3)
+    follow(probe.batch, running, partial(matrix, probe), 0.3)
 else:
     st.info(
         _(

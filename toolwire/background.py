@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
@@ -9,6 +10,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+# The loop gives the interpreter up at each read and write. By default a busy thread would then keep it for 5 ms.
+sys.setswitchinterval(0.0005)
 loop = asyncio.new_event_loop()
 threading.Thread(target=loop.run_forever, name="toolwire-loop", daemon=True).start()
 

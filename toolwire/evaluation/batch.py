@@ -10,6 +10,7 @@ from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
 from toolwire import background
+from toolwire.diagnosis.schemas import schema_breach
 from toolwire.engine.checks import offered_entries
 from toolwire.engine.loop import ToolLoop
 from toolwire.i18n import _
@@ -80,6 +81,7 @@ class Batch:
                     concurrency or (1 if local else _DEFAULT_CONCURRENCY),
                 )
             lanes.setdefault(servers[identity], []).append(index)
+        schema_breach({}, {})  # loads the validator now, not while the first replies are being timed
         background.submit(self._go(lanes))
 
     async def _go(self, lanes: dict[tuple[str, int], list[int]]) -> None:

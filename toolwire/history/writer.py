@@ -13,7 +13,7 @@ from toolwire.history.database import connect
 from toolwire.policy import UsageError
 
 Write = Callable[[sqlite3.Connection], None]
-_GATHER_SECONDS = 0.2
+_GATHER_SECONDS = 0.5
 _HEARTBEAT_SECONDS = 2
 _MOST_WAITING = 60_000
 DEAD_AFTER_SECONDS = 5 * _HEARTBEAT_SECONDS

@@ -12,7 +12,9 @@ from toolwire.ui.markup import literal
 _QUICK_BATCH_SECONDS = 0.15
 
 
-def start_or_stop(batch: Batch | None, label: str, start: Callable[[], Batch]) -> None:
+def start_or_stop(batch: Batch | None, label: str, start: Callable[[], Batch]) -> bool:
+    """Whether it is running. The page is drawn for that one answer, since the batch may end meanwhile."""
+
     def begin() -> None:
         try:
             start().wait(_QUICK_BATCH_SECONDS)
@@ -21,13 +23,13 @@ def start_or_stop(batch: Batch | None, label: str, start: Callable[[], Batch]) -
 
     if batch and not batch.wait(0):
         st.button(_("Stop"), icon=":material/stop:", on_click=batch.stop, width=130, key="stop")
-    else:
-        st.button(label, icon=":material/play_arrow:", type="primary", on_click=begin, width=130, key="run")
+        return True
+    st.button(label, icon=":material/play_arrow:", type="primary", on_click=begin, width=130, key="run")
+    return False
 
 
-def follow(batch: Batch, draw: Callable[[], None], seconds: float, progress: bool = True) -> None:
+def follow(batch: Batch, running: bool, draw: Callable[[], None], seconds: float, progress: bool = True) -> None:
     """Redraws only this part of the page until the batch ends."""
-    running = not batch.wait(0)
 
     @st.fragment(run_every=seconds if running else None)
     def part() -> None:

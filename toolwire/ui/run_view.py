@@ -27,9 +27,8 @@ _PAGE_CHARACTERS = 50_000
 _REMEMBERED_VIEWS = 8
 
 
-def job_view(job: Job, key: str, on_fix: Callable[[Run, Fix], None] | None = None) -> None:
-    """Follows the job while it runs. Only this part of the page is redrawn meanwhile."""
-    running = job.run.status == "running"
+def job_view(job: Job, key: str, running: bool, on_fix: Callable[[Run, Fix], None] | None = None) -> None:
+    """Follows the job, redrawing only this part until it ends. `running` is what the rest of the page was drawn for."""
 
     @st.fragment(run_every=poll_seconds() if running else None)
     def follow() -> None:

@@ -103,4 +103,4 @@ def _ask(session: Session, _toolbox: Toolbox, entry: Entry) -> None:
             _("The simulator does not read descriptions. Choose a real model in the Playground to see them matter.")
         )
     if job := st.session_state.get("bench_job"):
-        job_view(job, "bench.run")
+        job_view(job, "bench.run", job.run.status == "running")
