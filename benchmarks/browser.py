@@ -117,7 +117,8 @@ def large(_url):
             page = _open(browser, _link(process.url, **settings), 1)
             yield f"{name}, run and drawn: {_click(page, page.locator('.st-key-run button'), done):.2f} s"
         page = _open(browser, _link(process.url, model="text-20000", stream=True), 1)
-        _click(page, page.locator(".st-key-run button"), "word word")
+        _click(page, page.locator(".st-key-run button"), "Waiting for the model")
+        page.wait_for_timeout(1000)
         yield f"Stop during a stream of 20,000 chunks: {_click(page, page.locator('.st-key-stop button'), 'Stopped'):.2f} s"
 
 
@@ -146,7 +147,9 @@ def history(url):
             page.keyboard.press("Enter")
             page.wait_for_function("[...document.querySelectorAll('p')].some(p => p.textContent === '1 run')")
             searching.append(time.perf_counter() - started)
-            _click(page, page.get_by_role("link", name="Playground"))
+            page.get_by_placeholder("Search prompts").fill("")
+            page.keyboard.press("Enter")
+            _click(page, page.get_by_role("link", name="Playground"), "Give the model")
         yield f"10,000 runs: opens in {median(opening):.2f} s (the first time {opening[0]:.2f} s), searches in {median(searching):.2f} s"
         page.get_by_text("More", exact=True).click()
         _click(page, page.get_by_role("menuitem", name="History"), "10,000 runs")

@@ -147,7 +147,7 @@ class History:
             database.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)", row)
 
         self._writer.put(evaluation.id, write_head)
-        self._writer.put(result.run.id, write)
+        self._writer.put(f"result {result.run.id}", write)
 
     def evaluations(self) -> list[tuple[str, datetime, str, int, int]]:
         """Each one's id, start, title, and how many runs passed of how many."""
