@@ -89,11 +89,24 @@ def runs_view() -> None:
         code = st.selectbox(
             _("Findings"), sorted(KINDS), None, placeholder=_("Any finding"), label_visibility="collapsed", width=250
         )
-    page_key = f"page.{search}.{provider}.{code}"
-    rows, total = matching_runs(search, provider or "", code or "", PAGE, (state.get(page_key, 1) - 1) * PAGE)
+        source = st.selectbox(
+            _("From"),
+            list(SOURCES),
+            None,
+            lambda name: _(SOURCES[name]),
+            placeholder=_("From anywhere"),
+            label_visibility="collapsed",
+            width=160,
+        )
+    page_key = f"page.{search}.{provider}.{code}.{source}"
+    rows, total = matching_runs(
+        search, provider or "", code or "", PAGE, (state.get(page_key, 1) - 1) * PAGE, source or ""
+    )
     if not total:
         st.info(
-            _("No run matches.") if search or provider or code else _("Every run is saved here. There is none yet.")
+            _("No run matches.")
+            if search or provider or code or source
+            else _("Every run is saved here. There is none yet.")
         )
         return
     columns = [_("Time"), _("Prompt"), _("Model"), _("Outcome"), _("Findings"), _("From")]

@@ -47,7 +47,7 @@ def test_search_filter_reopen_and_delete():
         [],
         [1],
     )
-    assert history.run(runs[0].id) == runs[0]
+    assert history.run(runs[0].id) == runs[0] and (found(source="test"), found(source="probe")) == ([2, 1, 0], [])
     history.delete_runs([runs[0].id])
     assert found() == [2, 1]
 

@@ -2,13 +2,12 @@
 
 import gc
 
-# Loading makes very many objects that stay for good. Collecting among them slows the import,
-# and later stalls every run for a tenth of a second at a time.
-gc.disable()
-try:
-    from toolwire.engine.job import Job, start
-finally:
-    gc.freeze()
-    gc.enable()
+# Libraries and large results are very many objects that stay. At the default rate, collecting among them
+# doubles the time to load an evaluation, and stalls every run for a tenth of a second now and then.
+gc.set_threshold(50_000, 20, 20)
+
+from toolwire.engine.job import Job, start  # noqa: E402
+
+gc.freeze()
 
 __all__ = ["Job", "start"]

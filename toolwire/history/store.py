@@ -99,11 +99,11 @@ class History:
         self._writer.put(run.id, write)
 
     def runs(
-        self, search: str = "", provider: str = "", code: str = "", limit: int = 100, offset: int = 0
+        self, search: str = "", provider: str = "", code: str = "", limit: int = 100, offset: int = 0, source: str = ""
     ) -> tuple[list[RunRow], int]:
         """The newest first, and how many match in all."""
         tests = [("owner = ?", self._owner), *(("instr(words, ?)", word) for word in search.casefold().split()[:20])]
-        tests += [("provider = ?", provider)] if provider else []
+        tests += [(f"{column} = ?", value) for column, value in (("provider", provider), ("source", source)) if value]
         tests += [("instr(' ' || codes || ' ', ?)", f" {code} ")] if code else []
         where, values = " AND ".join(test for test, _value in tests), [value for _test, value in tests]
         ((total,),) = self._query(f"SELECT count(*) FROM runs WHERE {where}", *values)

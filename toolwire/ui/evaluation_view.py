@@ -162,5 +162,5 @@ def _cases(evaluation: Evaluation, only_failed: bool) -> None:
     verdict = " · ".join(
         filter(None, [result.id, letters[result.column], _(OUTCOMES[result.outcome]), result.kind, result.detail])
     )
-    st.text(f"{verdict}\n{_('Expected: {calls}').format(calls=expected or _('no call'))}")
+    st.text(f"{verdict}\n" + _("Expected: {calls}").format(calls=expected or _("no call")))
     run_view(result.run, "evaluation.run")

@@ -83,7 +83,8 @@ def _apply_edits(key: str) -> None:
 def suite_editor() -> Suite:
     sheet = _sheet()
     suite = sheet.suite
-    label = f"**{_('Suite')}** {literal(suite.name)} · {ngettext('{n} case', '{n} cases', len(suite.cases))}"
+    size = ngettext("{n} case", "{n} cases", len(suite.cases))
+    label = f"**{_('Suite')}** {literal(suite.name)} · {size}"
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(label, width="content")
         editing = st.toggle(_("Show and edit the cases"), key="edit_suite")
