@@ -1,5 +1,7 @@
 """The teacher's page: how students join, and what they may borrow."""
 
+from dataclasses import replace
+
 import segno
 import streamlit as st
 
@@ -32,10 +34,11 @@ with joining:
         )
     )
 with lending:
+    stored = replace(access, typed_keys={})  # a key typed into this page would not outlast it
     able = [
         name
         for name, p in PRESETS.items()
-        if p is not SIMULATOR and access.address(p) and (not p.hosted or access.key(p))
+        if p is not SIMULATOR and access.address(p) and (not p.hosted or stored.key(p))
     ]
     st.multiselect(
         _("Lend to the class"),

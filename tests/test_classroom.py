@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.runs import KEY, SUMS, codes, run
-from tests.support.server import failure
+from tests.support.server import Raw, failure
 from toolwire.classroom import Classroom
 from toolwire.evaluation.batch import Batch
 from toolwire.policy import UsageError
@@ -66,7 +66,7 @@ def test_an_own_key_is_free_and_what_is_not_lent_is_out_of_reach(room, server):
 
 def test_a_lent_key_is_neither_shown_nor_spelled_out_by_the_masking(room, server):
     ada = student(room, "ada")
-    server.queue += [failure(401, {"error": f"{KEY} or {end}"}) for end in (f"****{KEY[-4:]}", "****nope")]
+    server.queue += [failure(429, {"error": f"{KEY} or {end}"}) for end in (f"****{KEY[-4:]}", "****nope")]
     right, wrong = (run(DEEPSEEK, ada) for _guess in range(2))
     assert KEY[-4:] not in right.model_dump_json() and right.rounds[0].response.body == wrong.rounds[0].response.body
 
@@ -74,3 +74,11 @@ def test_a_lent_key_is_neither_shown_nor_spelled_out_by_the_masking(room, server
 def test_a_student_cannot_take_the_whole_processor(room):
     with pytest.raises(UsageError, match="500"):
         Batch([Setup(**SUMS)] * 501, student(room, "ada"), open_toolbox())
+
+
+def test_nothing_about_the_lenders_account_reaches_a_student(room, server):
+    server.queue.append(Raw([f"ends in {KEY[-9:]}".encode()], 401, {"openai-organization": "teachers-org"}))
+    result = run(DEEPSEEK, student(room, "ada"))
+    assert codes(result) == ["auth-failed"] and not [
+        word for word in (KEY[-9:], "teachers-org") if word in result.model_dump_json()
+    ]

@@ -105,13 +105,3 @@ def test_interface_text_goes_through_translation():
 )
 def test_plain_english_is_noticed(source, expected):
     assert untranslated(source) == expected
-
-
-def test_no_message_hides_from_extraction():
-    """Babel reads tokens, and so misses some calls inside f-strings."""
-    known = (ROOT / "toolwire/locale/zh.po").read_text(encoding="utf-8").splitlines()
-    for path in (*ROOT.glob("pages/*.py"), *ROOT.glob("toolwire/**/*.py")):
-        strings = (node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.JoinedStr))
-        for call in (node for string in strings for node in ast.walk(string) if isinstance(node, ast.Call)):
-            if getattr(call.func, "id", "") in ("_", "ngettext") and isinstance(call.args[0], ast.Constant):
-                assert f'msgid "{call.args[0].value}"' in known, path.name

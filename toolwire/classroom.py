@@ -55,8 +55,6 @@ class Classroom:
     def spend(self, visitor: str, provider: str) -> None:
         """One request on a lent provider."""
         with self._lock:
-            if visitor in self.teachers:
-                return
             if provider not in self.lent or not self.left(visitor):
                 raise OverBudget("the teacher's request budget is used up, or the loan has ended")
             self.spent[visitor] += 1

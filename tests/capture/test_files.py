@@ -199,3 +199,9 @@ def test_images_go_back_to_the_playground(server):
     assert (setup.prompt, [message.content for message in setup.history]) == ("", [asked["content"]])
     run(on(server, "custom"), history=setup.history, prompt="Well?")
     assert server.seen[-1].json["messages"][0] == asked
+
+
+@pytest.mark.parametrize("stamp", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z", "soon"])
+def test_any_date_can_be_shown(stamp):
+    (first, _second) = entries_of(run(**SUMS))
+    assert 1970 < read_runs(har(first | {"startedDateTime": stamp}), [])[0].started.year < 9000

@@ -25,6 +25,8 @@ from toolwire.wire.values import count, dumps, loads, mapping, mappings, storabl
 # Names in these fields are the user's own words, and a cache key is no secret.
 _NO_SETTINGS = ("messages", "input", "tools", "functions", "response_format", "format", "text", "prompt_cache_key")
 
+_EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # dates at the calendar's ends cannot be shown in every time zone
+
 
 def read_runs(data: bytes, known_keys: list[str]) -> list[Run]:
     if len(data) > MAX_FILE_BYTES:
@@ -58,7 +60,7 @@ def _exported(record: Json, number: int, known_keys: list[str]) -> Run:
     carried = (key for _number, round in run.trips() for key in _keys_in(round.request, round.response))
     masker = Masker([*known_keys, *carried])
     run = masker.record(run)
-    checked_setup(run.setup)
+    run.setup, run.started = checked_setup(run.setup), _moment(run.started.isoformat())
     offered = 1 if run.setup.output_schema else len(run.setup.tools)
     if len(run.definitions) != offered or not all(isinstance(item.get("name"), str) for item in run.definitions):
         raise UsageError(_("Run {number} is damaged: {cause}").format(number=number, cause="definitions"))
@@ -140,7 +142,7 @@ def _from_har(entries: list[Json], known_keys: list[str]) -> list[Run]:
 
 def _moment(stamp: str) -> datetime:
     try:
-        return datetime.fromisoformat(stamp).astimezone(UTC)
+        return max(datetime.fromisoformat(stamp).astimezone(UTC), _EARLIEST) if stamp < "9" else datetime.now(UTC)
     except (ValueError, OverflowError):
         return datetime.now(UTC)
 

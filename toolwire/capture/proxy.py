@@ -19,7 +19,7 @@ from toolwire.policy import MAX_FILE_BYTES, UsageError, is_loopback
 from toolwire.providers.access import Access
 from toolwire.providers.presets import PRESETS, SIMULATOR
 from toolwire.record import Request, Round, Run
-from toolwire.simulator import DIALECTS, simulator
+from toolwire.simulator import DIALECTS, SIMULATOR_ADDRESS, simulator
 from toolwire.wire.masking import Masker, carried_keys
 from toolwire.wire.network import Incoming, Upstream, describe, network
 from toolwire.wire.recording import Recording
@@ -90,7 +90,7 @@ class Capture:
             raise _Refused(404, f"use /capture/PROVIDER, with one of {', '.join(PRESETS)}.")
         preset = PRESETS[provider]
         try:
-            base_url = "http://simulator.invalid" if preset is SIMULATOR else self._address(provider)
+            base_url = SIMULATOR_ADDRESS if preset is SIMULATOR else self._address(provider)
         except UsageError as error:
             raise _Refused(404, f"{provider} has no address. {error}") from None
         body = bytearray()

@@ -31,7 +31,7 @@ def _follow(batch: Batch) -> bool:
                 click.echo(f"\r{batch.finished}/{total}", nl=not sys.stderr.isatty(), err=True)
     except KeyboardInterrupt:
         batch.stop()
-    click.echo(f"\r{batch.finished}/{total}", err=True)
+    click.echo(f"\r{batch.finished}/{total} {batch.problem or ''}".rstrip(), err=True)
     return batch.finished == total
 
 

@@ -54,10 +54,8 @@ _OPTIONS = [
     click.option("--send-reasoning/--no-send-reasoning", default=None),
     click.option("--extra-body", help="A JSON object to add to the request."),
     click.option("--max-rounds", type=click.IntRange(1, MAX_ROUNDS), help="[default: 8]"),
-    click.option(
-        "--timeout", type=click.FloatRange(0, min_open=True), help="Seconds of silence to allow.  [default: 300]"
-    ),
-    click.option("--tool-timeout", type=click.FloatRange(0, min_open=True), help="Seconds for a tool.  [default: 30]"),
+    click.option("--timeout", type=click.FloatRange(0.1), help="Seconds of silence to allow.  [default: 300]"),
+    click.option("--tool-timeout", type=click.FloatRange(0.1), help="Seconds for a tool.  [default: 30]"),
 ]
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 

@@ -11,7 +11,7 @@ from toolwire.providers.access import Access
 from toolwire.record import Action, Run, Setup
 from toolwire.toolbox.catalog import Toolbox, open_toolbox
 
-_STOP_SECONDS = 0.4
+STOP_SECONDS = 0.4
 
 
 class Job:
@@ -55,7 +55,7 @@ class Job:
     def stop(self) -> None:
         # One turn of the loop later, so that the task has begun and can record that it was stopped.
         background.loop.call_soon_threadsafe(lambda: background.loop.call_soon(self._task.cancel))
-        self.wait(_STOP_SECONDS)
+        self.wait(STOP_SECONDS)
 
 
 def start(

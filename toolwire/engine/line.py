@@ -1,7 +1,7 @@
 """A line to the provider: the LangChain model of a set-up, with every round trip recorded."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import asynccontextmanager
 from functools import partial
 
 from langchain_core.language_models import BaseChatModel
@@ -9,15 +9,14 @@ from langchain_core.language_models import BaseChatModel
 from toolwire.i18n import _
 from toolwire.policy import UsageError
 from toolwire.providers.access import Access
+from toolwire.providers.lending import on_loan
 from toolwire.providers.models import build_model
 from toolwire.providers.recipe import dialect_of, make_recipe
-from toolwire.record import Reply, Request, Round, Setup
-from toolwire.simulator import simulator
+from toolwire.record import Reply, Round, Setup
+from toolwire.simulator import SIMULATOR_ADDRESS, simulator
 from toolwire.wire.masking import Masker
-from toolwire.wire.network import Incoming, network
+from toolwire.wire.network import network
 from toolwire.wire.tap import Tap
-
-_SIMULATOR_ADDRESS = "http://simulator.invalid"  # a name that can never resolve
 
 
 class Line:
@@ -25,31 +24,27 @@ class Line:
         self.recipe = make_recipe(setup)
         self.dialect = dialect_of(setup)
         self._on_progress = on_progress
-        self._timeout = setup.timeout
+        self._network = network(setup.timeout)
         self._pace = pace if setup.stream else 0
-        self._charge: Callable[[], None] = lambda: None
         if access.classroom and not access.classroom.admits(access.visitor):
             raise UsageError(_("That is not the passcode."))
         if self.dialect:
             self._key, self.masker = None, Masker(access.known_keys())
-            self._base_url = _SIMULATOR_ADDRESS + ("" if self.recipe.preset.integration == "ollama" else "/v1")
+            self._base_url = SIMULATOR_ADDRESS + ("" if self.recipe.preset.integration == "ollama" else "/v1")
         else:
             endpoint = access.endpoint(self.recipe.preset, setup.base_url)
             self._key, self._base_url = endpoint.key, endpoint.base_url
             self.masker = endpoint.masker(access.known_keys())
-            if endpoint.lent and access.classroom:
-                self._charge = partial(access.classroom.spend, access.visitor, endpoint.preset.name)
-
-    def _send(self, request: Request) -> AbstractAsyncContextManager[Incoming]:
-        self._charge()
-        return network(self._timeout)(request)
+            if endpoint.lent and access.classroom and not access.is_teacher:
+                charge = partial(access.classroom.spend, access.visitor, endpoint.preset.name)
+                self._network = on_loan(self._network, charge)
 
     @asynccontextmanager
     async def open(
         self, rounds: list[Round], canned: Sequence[Reply] = (), fault: str | None = None
     ) -> AsyncIterator[tuple[BaseChatModel, Tap]]:
         """A model whose round trips are appended to `rounds`."""
-        upstream = simulator(self.dialect, canned, fault, self._pace) if self.dialect else self._send
+        upstream = simulator(self.dialect, canned, fault, self._pace) if self.dialect else self._network
         tap = Tap(upstream, self._key, self.masker, rounds, self._on_progress)
         try:
             yield build_model(self.recipe, self._base_url, tap), tap

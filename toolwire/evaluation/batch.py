@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from toolwire import background
 from toolwire.diagnosis.schemas import schema_breach
 from toolwire.engine.checks import offered_entries
+from toolwire.engine.job import STOP_SECONDS
 from toolwire.engine.loop import ToolLoop
 from toolwire.i18n import _
 from toolwire.policy import UsageError, is_loopback
@@ -23,7 +24,6 @@ from toolwire.toolbox.catalog import Toolbox
 _RETRIES = 3
 _LONGEST_WAIT_SECONDS = 120
 _DEFAULT_CONCURRENCY = 4
-_STOP_SECONDS = 0.4
 
 
 @dataclass
@@ -63,6 +63,7 @@ class Batch:
             raise UsageError(_("That is more than the limit of {n:,} runs at a time.").format(n=access.most_runs))
         self.slots = [Slot(setup) for setup in setups]
         self.finished = 0
+        self.problem: str | None = None  # why it ended early, such as a loan that was withdrawn
         self._make_loop: Callable[[Setup], ToolLoop] = lambda setup: ToolLoop(setup, access, toolbox, on_progress, pace)
         self._on_done, self._retry = on_done, retry
         self._stopping, self._ended = False, threading.Event()
@@ -89,7 +90,8 @@ class Batch:
             for (lane, width), indices in lanes.items():
                 queue = iter(indices)
                 self._workers += [asyncio.create_task(self._work(lane, queue)) for _worker in range(width)]
-            await asyncio.gather(*self._workers, return_exceptions=True)
+            endings = await asyncio.gather(*self._workers, return_exceptions=True)
+            self.problem = next((str(ending) for ending in endings if isinstance(ending, Exception)), None)
         finally:
             self._ended.set()
 
@@ -126,7 +128,7 @@ class Batch:
         if not self._stopping:
             self._stopping = True
             background.loop.call_soon_threadsafe(cancel)
-        self.wait(_STOP_SECONDS)
+        self.wait(STOP_SECONDS)
 
 
 def _retry_after(run: Run, retries: int) -> float | None:

@@ -1,5 +1,7 @@
 """Bring zh.po in line with the source: `python -m toolwire.locale.update`."""
 
+import ast
+from collections.abc import Iterator
 from pathlib import Path
 
 from babel.messages import Catalog, pofile
@@ -7,12 +9,7 @@ from babel.messages.extract import extract_from_file
 
 ROOT = Path(__file__).parents[2]
 CATALOGUE = Path(__file__).with_name("zh.po")
-SOURCES = {
-    "streamlit_app.py": "python",
-    "pages/*.py": "python",
-    "toolwire/**/*.py": "python",
-    "toolwire/export/templates/*.html": "jinja2.ext:babel_extract",
-}
+SOURCES = "streamlit_app.py", "pages/*.py", "toolwire/**/*.py", "toolwire/export/templates/*.html"
 HEADER = rb"""msgid ""
 msgstr ""
 "Language: zh_Hans\n"
@@ -22,12 +19,25 @@ msgstr ""
 """
 
 
+def _in_python(path: Path) -> Iterator[str | tuple[str, ...]]:
+    """From the syntax tree: Babel reads tokens, and misses calls inside f-strings on some versions of Python."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "N_", "ngettext"):
+            forms = [str(argument.value) for argument in node.args[:2] if isinstance(argument, ast.Constant)]
+            if forms:
+                yield tuple(forms) if forms[1:] else forms[0]
+
+
+def _in_template(path: Path) -> Iterator[str | tuple[str, ...]]:
+    return (entry[1] for entry in extract_from_file("jinja2.ext:babel_extract", path, options={"silent": "false"}))
+
+
 def extract_messages() -> Catalog:
     """Every message in the source, with the files that use it."""
     found = Catalog(locale="zh_Hans")
-    for pattern, method in SOURCES.items():
+    for pattern in SOURCES:
         for path in sorted(ROOT.glob(pattern), key=Path.as_posix):
-            for _line, text, _comments, _context in extract_from_file(method, path, options={"silent": "false"}):
+            for text in _in_python(path) if path.suffix == ".py" else _in_template(path):
                 found.add(text, locations=[(path.relative_to(ROOT).as_posix(), 0)])
     return found
 

@@ -7,6 +7,7 @@ import httpx2
 from toolwire.i18n import _
 from toolwire.policy import CONNECT_SECONDS
 from toolwire.providers.access import Endpoint
+from toolwire.providers.lending import on_loan
 from toolwire.record import Request, Round
 from toolwire.wire.network import describe, network
 from toolwire.wire.recording import Recording
@@ -30,7 +31,8 @@ async def list_models(endpoint: Endpoint) -> Listing:
     request = _request(endpoint, "GET", "/api/tags" if endpoint.preset.integration == "ollama" else "/models")
     recording = Recording(request, endpoint.masker(), on_progress=lambda: None)
     try:
-        async with network(CONNECT_SECONDS)(request) as incoming:
+        upstream = network(CONNECT_SECONDS)
+        async with (on_loan(upstream) if endpoint.lent else upstream)(request) as incoming:
             async for _piece in recording.receive(incoming):
                 pass
     except Exception as error:

@@ -15,8 +15,9 @@ from toolwire.simulator.replies import compose
 from toolwire.wire.network import Incoming, Upstream
 from toolwire.wire.request import Asked, read_request
 
-__all__ = ["DIALECTS", "Dialect", "simulator"]
+__all__ = ["DIALECTS", "SIMULATOR_ADDRESS", "Dialect", "simulator"]
 
+SIMULATOR_ADDRESS = "http://simulator.invalid"  # a name that can never resolve
 _OUTAGES = {"refuse-connection": httpx2.ConnectError, "time-out": httpx2.ReadTimeout}
 
 

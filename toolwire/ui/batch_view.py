@@ -40,7 +40,9 @@ def follow(batch: Batch, running: bool, draw: Callable[[], None], seconds: float
             if running and progress:
                 st.progress(batch.finished / len(batch.slots), done)
             elif not running and batch.finished < len(batch.slots):
-                st.caption(literal(_("Stopped after {done}. Those are kept.").format(done=done)))
+                st.caption(
+                    literal(_("Stopped after {done}. Those are kept.").format(done=done) + f" {batch.problem or ''}")
+                )
         draw()
 
     part()

@@ -80,7 +80,7 @@ def local_ollama(patience: float = 0) -> list[str]:
 
 @lru_cache(maxsize=1)
 def _look_at_ollama(_period: int) -> Future[None]:
-    access = Access(shared(), secrets=secrets())
+    access = Access(shared() and classroom.current is None, secrets=secrets())  # a teacher may lend it
 
     async def look() -> None:
         with suppress(UsageError):

@@ -59,13 +59,14 @@ def provider_card(session: Session, preset: Preset) -> None:
         variable = _("Or set {variable} in the environment, in .env or in Streamlit secrets.")
         hint = variable.format(variable=preset.key_variable) if preset.hosted and not access.shared else ""
         st.markdown(literal(f"{_(preset.how_to_start)} {hint}"))
-    if access.shared:
+    if not access.shared:
+        address_field(session, session.draft, preset, key)
+    elif not access.borrows(preset):
         st.info(
             _("This app is shared. Bring your own key: it stays in your session, and the host's keys are not used.")
         )
-    else:
-        address_field(session, session.draft, preset, key)
-    key_field(session, preset, key)
+    if preset.hosted or not access.borrows(preset):
+        key_field(session, preset, key)
     key_status(session, preset, key)
     with st.container(horizontal=True):
         test = st.button(_("Test connection"), icon=":material/network_check:", key=f"{key}.test")

@@ -41,9 +41,9 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
 def visitor_id() -> str:
     """Whose runs are whose on a shared app. Without the cookie, they last until the page is reloaded."""
     cookie = st.context.cookies.get(_COOKIE)
-    return hashlib.sha256(
-        (cookie if isinstance(cookie, str) and len(cookie) >= 32 else secrets.token_hex()).encode()
-    ).hexdigest()
+    if not isinstance(cookie, str) or len(cookie) < 32:
+        cookie = st.session_state.setdefault("stand_in_for_cookie", secrets.token_hex())
+    return hashlib.sha256(cookie.encode()).hexdigest()
 
 
 def _security_headers(app: ASGIApp) -> ASGIApp:

@@ -47,7 +47,7 @@ def _offering(session: Session, entry: Entry) -> Setup:
 
 def _sent(session: Session, toolbox: Toolbox, entry: Entry) -> None:
     setup = session.draft.setup.but(
-        tools=[entry.name], output_schema=None, tool_choice=None, parse_calls=False, history=[]
+        tools=[entry.name], output_schema=None, tool_choice=None, parse_calls=False, history=[], extra_body={}
     )
     run = background.submit(preview(setup, toolbox)).result()
     if not run.rounds:
