@@ -1,3 +1,4 @@
+import re
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
@@ -45,3 +46,29 @@ def test_a_stream_survives_controls_and_pages_until_stopped_and_markup_stays_tex
         idle(page)
         expect(page.get_by_role("dialog")).to_contain_text("data: [DONE]")
     assert not [seen for seen in server.seen if seen.path.endswith(".png")]
+
+
+def test_controls_whose_scripts_arrive_late_keep_their_values(app, page):
+    held = []
+    page.route(re.compile(r"/static/js/(Multiselect|TextArea)", re.IGNORECASE), lambda route: held.append(route))
+    page.goto(app)
+    expect(page.get_by_text("More settings")).to_be_visible()
+    page.get_by_text("Present", exact=True).click()
+    tap(page, "Present")
+    assert held
+    for route in held:
+        route.continue_()
+    expect(page.get_by_label("Prompt", exact=True)).to_have_value("Work out 3 * 12 and 11 + 49.")
+    press(page, "Run")
+    expect(page.locator(".outcome")).to_contain_text("3 * 12 is 36")
+
+
+def test_typing_survives_the_end_of_a_run(server, page):
+    server.latency = 1.5
+    with running_app(DEEPSEEK_API_KEY="some-key", DEEPSEEK_API_BASE=server.url) as url:
+        page.goto(url)
+        press(page, "Run")
+        page.get_by_label("Prompt", exact=True).fill("Half a thought")
+        expect(page.locator(".outcome.answered")).to_be_visible()
+        idle(page)
+        expect(page.get_by_label("Prompt", exact=True)).to_have_value("Half a thought")

@@ -21,8 +21,8 @@ def mirror(key: str, value: Any, on_edit: Callable[[Any], None]) -> Mirror:
     """The arguments that make a widget show a value kept elsewhere and report edits to it."""
     if language() != "en":  # the browser holds a choice by its label, so new labels need a new widget
         key += f".{language()}"
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+    # In every run: a widget whose script reached the browser late would miss a single telling, and report itself empty.
+    st.session_state[key] = value
     return {"key": key, "on_change": lambda: on_edit(st.session_state[key])}
 
 
