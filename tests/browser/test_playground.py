@@ -72,3 +72,16 @@ def test_typing_survives_the_end_of_a_run(server, page):
         expect(page.locator(".outcome.answered")).to_be_visible()
         idle(page)
         expect(page.get_by_label("Prompt", exact=True)).to_have_value("Half a thought")
+
+
+def test_pulling_a_model_shows_progress_and_then_lists_it(server, page):
+    with running_app(OLLAMA_HOST=server.url) as url:
+        page.goto(f"{url}/providers")
+        press(page, "Ollama")
+        expect(page.get_by_label("Pull a model", exact=True)).to_be_visible()
+        server.queue.append(Raw([b'{"status":"pulling","total":4,"completed":1}\n', 3.0, b'{"status":"success"}\n']))
+        server.models = ["qwen3:4b"]
+        page.get_by_role("button", name=re.compile("Pull$")).click()
+        expect(page.get_by_text("pulling 25%")).to_be_visible()
+        expect(page.get_by_text("qwen3:4b is ready.")).to_be_visible()
+        expect(page.get_by_text("Ready, 1 model")).to_be_visible()

@@ -60,6 +60,7 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.dialect, self.models, self.latency = "deepseek", [], 0
         self.queue, self.seen = [], []
+        self.queue_serves_lists = False  # the app lists models when it likes, and must not take a chat's answer
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -76,7 +77,7 @@ class Server(ThreadingHTTPServer):
         return [seen for seen in self.seen if seen.body]
 
     def answer(self, seen):
-        if not seen.body and not self.queue:
+        if not seen.body and not (self.queue and self.queue_serves_lists):
             names = [{"id": name, "name": name} for name in self.models]
             return Raw([json.dumps({"models" if "/api/" in seen.path else "data": names}).encode()])
         reply = self.queue.pop(0) if self.queue else None

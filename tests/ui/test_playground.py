@@ -72,6 +72,7 @@ def test_the_providers_page_tests_a_key_and_remembers_it(server, home):
     app.text_input("card.deepseek.address.deepseek").set_value(server.url).run()
     app.text_input("card.deepseek.key.deepseek").set_value(KEY).run()
     assert server.seen == [] and app.text_input("card.deepseek.key.deepseek").value == ""
+    server.queue_serves_lists = True
     server.queue.append(failure(401, {"error": f"{KEY} is wrong"}))
     click(app, "Test connection")
     assert [listing.result().models for listing in session(app).listings.values()] == [None]
