@@ -11,7 +11,7 @@ from toolwire.examples import EXAMPLES
 from toolwire.folders import APP, data_folder
 from toolwire.i18n import Language, _, language
 from toolwire.policy import UsageError
-from toolwire.record import Json, Run, Setup, Status
+from toolwire.record import Json, Run, Setup, Status, first_problem
 from toolwire.simulator.faults import FAULTS, broken_setup
 from toolwire.toolbox.definitions import checked_setup
 from toolwire.wire.values import dumps
@@ -131,8 +131,7 @@ def open_course() -> tuple[list[Lesson], list[str]]:
         try:
             lessons.append(_read(path, path.stat().st_mtime_ns))
         except ValidationError as error:
-            first = error.errors()[0]
-            problems.append(f"{name}: {'.'.join(map(str, first['loc']))}: {first['msg']}")
+            problems.append(f"{name}: {first_problem(error)}")
         except (ValueError, OSError, UsageError) as error:
             problems.append(f"{name}: {error}")
     return lessons, problems

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from toolwire.policy import MAX_INPUT_CHARACTERS, MAX_ROUNDS, MAX_TOOLS
 
@@ -90,6 +90,15 @@ class Setup(BaseModel):
     you_reply: bool = False  # pause for a person to write each further one
     fault: str | None = None  # a key of the simulator's FAULTS
     step: bool = False  # pause before tools run, and before each further request
+
+    @property
+    def offered(self) -> list[str | Json]:
+        """The one schema, or else the tools."""
+        return [self.output_schema] if self.output_schema else self.tools
+
+    @property
+    def offered_names(self) -> list[str]:
+        return [item if isinstance(item, str) else str(item.get("name")) for item in self.offered]
 
     def but(self, **changes: Any) -> "Setup":
         return Setup(**{**dict(self), **changes})
@@ -221,3 +230,9 @@ class Run(BaseModel):
     def load_seconds(self) -> float:
         """The part of `seconds` that Ollama spent loading the model."""
         return min(sum(round.wire.load_seconds or 0 for _, round in self.trips()), self.seconds)
+
+
+def first_problem(error: ValidationError) -> str:
+    """The path of the first field that is wrong, and why."""
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"

@@ -15,7 +15,7 @@ from toolwire.capture.setups import guess_provider
 from toolwire.diagnosis import diagnose
 from toolwire.i18n import _
 from toolwire.policy import MAX_FILE_BYTES, UsageError, too_deep
-from toolwire.record import Json, NetworkError, Request, Response, Round, Run, Wire
+from toolwire.record import Json, NetworkError, Request, Response, Round, Run, Wire, first_problem
 from toolwire.toolbox.definitions import checked_setup, parse_object
 from toolwire.wire.masking import KEY_LIKE, SECRET_NAME, Masker, carried_keys
 from toolwire.wire.request import ENDPOINT
@@ -54,15 +54,15 @@ def _exported(record: Json, number: int, known_keys: list[str]) -> Run:
     try:
         run = Run.model_validate_json(storable(dumps(record)))
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        cause = first_problem(error)
         raise UsageError(_("Run {number} is damaged: {cause}").format(number=number, cause=cause)) from None
     carried = (key for _number, round in run.trips() for key in _keys_in(round.request, round.response))
     masker = Masker([*known_keys, *carried])
     run = masker.record(run)
     run.setup, run.started = checked_setup(run.setup), _moment(run.started.isoformat())
-    offered = 1 if run.setup.output_schema else len(run.setup.tools)
-    if len(run.definitions) != offered or not all(isinstance(item.get("name"), str) for item in run.definitions):
+    if len(run.definitions) != len(run.setup.offered) or not all(
+        isinstance(item.get("name"), str) for item in run.definitions
+    ):
         raise UsageError(_("Run {number} is damaged: {cause}").format(number=number, cause="definitions"))
     run.origin, run.status = "import", "stopped" if run.status == "running" else run.status
     for _number, round in run.trips():

@@ -77,13 +77,14 @@ def usage_errors() -> Iterator[None]:
     """Ends the command with status 2."""
     from pydantic import ValidationError
 
+    from toolwire.record import first_problem
+
     try:
         yield
     except UsageError as error:
         raise click.UsageError(str(error)) from None
     except ValidationError as error:
-        first = error.errors()[0]
-        raise click.UsageError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise click.UsageError(first_problem(error)) from None
 
 
 def read_setup(options: dict[str, Any]) -> tuple[Setup, Access, Toolbox]:

@@ -15,6 +15,12 @@ CALL_MARKUP = re.compile(
     r"<tool_call>|<function=|<function_calls?>|<invoke name=|[<|｜]\s?DSML|<[|｜]tool[_▁]calls?[_▁]|\[TOOL_CALLS\]|"
     r"<\|python_tag\|>|to=functions\."
 )
+BAD_CALLS = (
+    "arguments-not-json",
+    "arguments-truncated",
+    "arguments-off-schema",
+    "unknown-tool",
+)  # what a verdict can say
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ def offered_entries(setup: Setup, toolbox: Toolbox) -> list[Entry]:
         raise UsageError(_("Type a prompt first."))
     if setup.tools and setup.output_schema:
         raise UsageError(_("Choose either tools or a schema, not both."))
-    entries = [toolbox.find(wanted) for wanted in ([setup.output_schema] if setup.output_schema else setup.tools)]
+    entries = [toolbox.find(wanted) for wanted in setup.offered]
     choices = [
         "auto",
         "none",

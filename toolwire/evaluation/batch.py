@@ -45,6 +45,11 @@ def local_server(setup: Setup, access: Access) -> str | None:
     return None if preset.hosted or preset.name == "custom" else address.netloc
 
 
+def check_size(runs: int, access: Access) -> None:
+    if runs > access.most_runs:
+        raise UsageError(_("That is more than the limit of {n:,} runs at a time.").format(n=access.most_runs))
+
+
 class Batch:
     """Without `concurrency`, a local server gets one run at a time and any other four."""
 
@@ -59,8 +64,7 @@ class Batch:
         pace: float = 0,
         retry: bool = True,
     ) -> None:
-        if len(setups) > access.most_runs:
-            raise UsageError(_("That is more than the limit of {n:,} runs at a time.").format(n=access.most_runs))
+        check_size(len(setups), access)
         self.slots = [Slot(setup) for setup in setups]
         self.finished = 0
         self.problem: str | None = None  # why it ended early, such as a loan that was withdrawn

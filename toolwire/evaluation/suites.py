@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from toolwire.evaluation.batch import Batch, Slot
+from toolwire.evaluation.batch import Batch, Slot, check_size
 from toolwire.evaluation.cases import Case, Suite
 from toolwire.evaluation.files import starter_suite
 from toolwire.evaluation.results import CaseResult, Evaluation
@@ -82,8 +82,7 @@ def start_suite(
             suite=suite.name, credit=suite.credit, setups=setups, case_ids=[c.id for c in suite.cases], repeats=repeats
         )
     )
-    if evaluation.planned > access.most_runs:
-        raise UsageError(_("That is more than the limit of {n:,} runs at a time.").format(n=access.most_runs))
+    check_size(evaluation.planned, access)  # before that many set-ups are built
     tools = _SuiteTools(toolbox, suite.cases)
     once = [
         (case, column, tools.resolve(case, _case_setup(base, case, toolbox)))

@@ -6,6 +6,7 @@ from statistics import median
 
 from markupsafe import Markup
 
+from toolwire.diagnosis.calls import BAD_CALLS
 from toolwire.diagnosis.kinds import PARTIES
 from toolwire.evaluation.comparison import cost
 from toolwire.export import summary
@@ -15,7 +16,6 @@ from toolwire.record import Run
 
 Prices = tuple[float, float] | None
 _BUDGET, _MOST_ROUNDS = 6000, 20
-_BAD_CALLS = ("arguments-not-json", "arguments-truncated", "arguments-off-schema", "unknown-tool")
 
 
 def _outcome(run: Run) -> str:
@@ -62,7 +62,7 @@ def summary_table(names: list[str], columns: list[list[Run]], prices: list[Price
         ),
         (_("Findings"), [findings(runs) for runs in ended]),
         (_("Calls"), middle(lambda run: sum(len(round.wire.calls) for round in run.rounds))),
-        (_("Invalid calls"), middle(lambda run: sum(f.code in _BAD_CALLS for f in run.findings))),
+        (_("Invalid calls"), middle(lambda run: sum(f.code in BAD_CALLS for f in run.findings))),
         (_("Rounds"), middle(lambda run: len(run.rounds))),
         (_("Tokens"), middle(lambda run: run.tokens, "{:,.0f}".format)),
         (_("Time to first token"), middle(_first_token, summary.duration)),

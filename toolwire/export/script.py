@@ -4,7 +4,7 @@ import inspect
 import re
 from typing import Any
 
-from toolwire.diagnosis.calls import read_arguments
+from toolwire.diagnosis.calls import BAD_CALLS, read_arguments
 from toolwire.export.addresses import real_base_url
 from toolwire.export.python_source import Code, Module, call, literal
 from toolwire.providers import reasoning
@@ -16,10 +16,7 @@ from toolwire.toolbox.entries import Entry
 from toolwire.toolbox.execution import only_async
 
 _DEFAULT_ADDRESSES = ("https://api.deepseek.com/v1", "https://api.openai.com/v1", "http://127.0.0.1:11434")
-_REPAIRED = {
-    *("arguments-not-json", "arguments-truncated", "arguments-off-schema", "unknown-tool"),
-    *("call-id-missing", "call-altered", "parser-crashed"),
-}
+_REPAIRED = {*BAD_CALLS, "call-id-missing", "call-altered", "parser-crashed"}
 
 
 def python_script(run: Run, toolbox: Toolbox) -> str:
@@ -30,11 +27,10 @@ class _Script:
     def __init__(self, run: Run, toolbox: Toolbox) -> None:
         self.run, self.setup, self.recipe = run, run.setup, make_recipe(run.setup)
         self.module = Module()
-        wanted = [self.setup.output_schema] if self.setup.output_schema else self.setup.tools
         # A tool that has since been deleted is still known by its definition.
         self.entries = [
             toolbox.entries[name] if isinstance(name, str) and name in toolbox.entries else Entry(definition)
-            for name, definition in zip(wanted, run.definitions, strict=True)
+            for name, definition in zip(self.setup.offered, run.definitions, strict=True)
         ]
         self.symbols: dict[str, Code] = {}
         for source in dict.fromkeys(entry.source for entry in self.entries if entry.symbol):

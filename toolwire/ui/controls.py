@@ -9,7 +9,7 @@ from toolwire.i18n import N_, _
 from toolwire.policy import MAX_ROUNDS, UsageError
 from toolwire.providers.presets import PRESETS, SIMULATOR
 from toolwire.providers.recipe import asks_for_usage, preset_of
-from toolwire.record import Json, Method, Setup
+from toolwire.record import Json, Method
 from toolwire.toolbox.definitions import parse_definitions, parse_object
 from toolwire.ui.draft import Draft
 from toolwire.ui.markup import literal
@@ -80,15 +80,10 @@ def _choice_label(choice: str) -> str:
     )
 
 
-def _names(setup: Setup) -> list[str]:
-    offered = [setup.output_schema] if setup.output_schema else setup.tools
-    return [item if isinstance(item, str) else str(item.get("name")) for item in offered]
-
-
 def _tool_choice(draft: Draft) -> None:
     setup = draft.setup
     applies = bool(setup.tools) or (bool(setup.output_schema) and setup.method == "function_calling")
-    extra = ["dropped"] if setup.output_schema else _names(setup)
+    extra = ["dropped"] if setup.output_schema else setup.offered_names
     unset = _FORCED if applies and setup.output_schema else _UNSET
     choices = list(dict.fromkeys([unset, "auto", "none", "required", *extra])) if applies else [unset]
     if setup.tool_choice and setup.tool_choice not in choices:

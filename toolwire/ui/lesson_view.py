@@ -35,8 +35,7 @@ class Progress:
 def question_view(lesson: Lesson, progress: Progress, setup: Setup) -> None:
     words = lesson.words
     st.markdown(words.intro)
-    offered = [setup.output_schema] if setup.output_schema else setup.tools
-    names = ", ".join(item if isinstance(item, str) else str(item["name"]) for item in offered)
+    names = ", ".join(setup.offered_names)
     with st.container(border=True, gap="xsmall"):
         st.markdown(
             f":gray[{_('Prompt')}] &nbsp; {literal(setup.prompt)}  \n:gray[{_('Tools')}] &nbsp; {literal(names or '–')}"

@@ -50,7 +50,7 @@ def add_case(run: Run) -> None:
         prompt=setup.prompt,
         system=setup.system,
         history=setup.history,
-        tools=[setup.output_schema] if setup.output_schema else setup.tools,
+        tools=setup.offered,
         calls=[ExpectedCall(tool=name, arguments=arguments) for name, arguments in made],
     )
     sheet.suite = sheet.suite.model_copy(update={"cases": [case, *sheet.suite.cases]})
