@@ -17,8 +17,7 @@ BODY = json.dumps({"model": "quick", "messages": [{"role": "user", "content": "H
 def _milliseconds(url):
     address, times = urlsplit(url), []
     connection = http.client.HTTPConnection("127.0.0.1", address.port)
-    for _ in range(120):
-        time.sleep(0.04)  # a program does not fire its requests back to back
+    for _ in range(320):
         started = time.perf_counter()
         connection.request("POST", f"{address.path}/chat/completions", BODY, {"content-type": "application/json"})
         assert b"Done" in connection.getresponse().read()
