@@ -4,8 +4,7 @@ import streamlit as st
 
 from toolwire.folders import APP
 from toolwire.i18n import _
-from toolwire.ui import server
-from toolwire.ui.frame import show_pages
+from toolwire.ui import loading, server
 
 
 def page(name: str, title: str, icon: str) -> st.Page:
@@ -32,8 +31,11 @@ def pages(for_teacher: bool) -> dict[str, list[st.Page]]:
 
 
 def main() -> None:
+    loading.interface().result()
+    from toolwire.ui.frame import show_pages
+
     show_pages(pages)
 
 
 # As an App, because otherwise a cold link to a file in pages/ would skip main() and the passcode with it.
-app = st.App(main, lifespan=server.lifespan, middleware=server.MIDDLEWARE)
+app = st.App(main, lifespan=server.lifespan, routes=server.ROUTES, middleware=server.MIDDLEWARE)

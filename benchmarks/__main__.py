@@ -4,10 +4,12 @@ import sys
 import tempfile
 
 from benchmarks import browser, capture, classroom, engine, provider
+from toolwire import background
 
 ROWS = {row.__name__: row for module in (browser, engine, capture, classroom) for row in module.ROWS}
 
 if len(sys.argv) == 2:
+    background.tune_interpreter()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, provider.running() as url:
         os.environ.update(TOOLWIRE_HOME=home, OLLAMA_HOST=url, DEEPSEEK_API_BASE=url)
         for line in ROWS[sys.argv[1]](url):

@@ -13,7 +13,7 @@ from benchmarks.apps import app, megabytes
 # In the page, so that the driver's own polling is not counted.
 CLICK_AND_WAIT = """([element, done]) => new Promise((resolve, reject) => {
     const views = () => [...document.querySelectorAll("[data-testid^=stBidiComponent], [data-testid^=stBidiComponent] *")]
-        .map(node => node.shadowRoot?.querySelector(".view")?.textContent.slice(0, 400) ?? "").join(" ");
+        .map(node => node.shadowRoot?.querySelector(".view > .outcome")?.textContent ?? "").join(" ");
     const started = performance.now();
     const check = () => (views() + document.body.textContent).includes(done)
         ? requestAnimationFrame(() => resolve((performance.now() - started) / 1000))
@@ -57,6 +57,7 @@ def _link(url, **settings):
 def launch(_url):
     def seconds(browser, blank):
         page = browser.new_page(locale="en-US")
+        page.wait_for_timeout(1500)  # a new window keeps a core busy for a while
         started = time.perf_counter()
         with app(blank=blank) as process:
             page.goto(process.url, wait_until="commit")
@@ -68,18 +69,34 @@ def launch(_url):
         return took
 
     with _browser() as browser:
-        pairs = [(seconds(browser, False), seconds(browser, True)) for _ in range(6)]
+        pairs = [(seconds(browser, False), seconds(browser, True)) for _ in range(10)]
     ours, blank = map(median, zip(*pairs[1:], strict=True))
     yield f"to a Run button {ours:.2f} s; blank Streamlit {blank:.2f} s; {ours / blank:.2f}x"
 
 
 def clicks(_url):
     def toggling(page, done):
-        times = []
-        for _ in range(9):
-            times.append(_click(page, page.get_by_text("Off", exact=True), done))
-            _click(page, page.get_by_text("Default", exact=True))
-        return median(times)
+        """Medians: inside the page, and for a mouse click as a test driver sees it."""
+        # Found once, because a search through ten rounds leaves garbage that the next click would collect.
+        off, default = (page.get_by_text(label, exact=True).element_handle() for label in ("Off", "Default"))
+
+        def inside():
+            return page.evaluate(CLICK_AND_WAIT, [off, done])
+
+        def driven():
+            started = time.perf_counter()
+            off.click()
+            page.wait_for_function("done => document.body.textContent.includes(done)", arg=done)
+            return time.perf_counter() - started
+
+        def timed(way):
+            seconds = way()
+            page.wait_for_timeout(250)
+            default.evaluate("element => element.click()")
+            page.wait_for_timeout(250)
+            return seconds
+
+        return [median(timed(way) for _ in range(21)) for way in (inside, driven)]
 
     with _browser() as browser:
         with app(blank=True) as process:
@@ -94,7 +111,8 @@ def clicks(_url):
             _click(page, page.locator(".st-key-run button"), "10 rounds")
             page.wait_for_timeout(1500)
             ours = toggling(page, "before you changed")
-    yield f"a control with 10 rounds on screen {ours:.3f} s; blank Streamlit {blank:.3f} s; {ours / blank:.2f}x"
+    for way, mine, theirs in zip(("in the page", "by the driver"), ours, blank, strict=True):
+        yield f"a control with 10 rounds on screen, {way}: {mine:.3f} s; blank Streamlit {theirs:.3f} s; {mine / theirs:.2f}x"
 
 
 def large(_url):

@@ -8,11 +8,11 @@ from toolwire.capture.files import read_pasted, read_runs
 from toolwire.capture.snippets import snippets
 from toolwire.export.summary import STATUSES
 from toolwire.i18n import _
-from toolwire.policy import UsageError
 from toolwire.providers.presets import PRESETS
 from toolwire.record import Run
-from toolwire.ui import host
-from toolwire.ui.markup import literal, show_refusal
+from toolwire.ui import server
+from toolwire.ui.markup import errors_kept, literal, show_refusal
+from toolwire.ui.mirrors import put
 from toolwire.ui.run_view import run_view
 from toolwire.ui.session import current
 from toolwire.ui.stored_runs import reopen_buttons
@@ -22,24 +22,21 @@ LISTED = 30
 
 session, state = current(), st.session_state
 imported: list[Run] = state.setdefault("imported", [])
-capture = None if session.access.shared else host.capture()
+capture = None if session.access.shared else server.capture()
 
 
 def keep(way: str) -> None:
     keys = session.access.known_keys()
-    try:
+    with errors_kept():
         if way == "file":
             runs = read_runs(state.traffic_file.getvalue(), keys) if state.traffic_file else []
         else:
             runs = [read_pasted(state.pasted_request, state.pasted_response, state.pasted_status, keys)]
-    except UsageError as error:
-        state.refusal = str(error)
-        return
-    for run in runs:
-        run.id = Run(setup=run.setup).id  # a file must not overwrite a stored run
-        session.history.save_run(run, "import")
-    imported.extend(runs)
-    state.shown_run = runs[0].id if runs else None
+        for run in runs:
+            run.id = Run(setup=run.setup).id  # a file must not overwrite a stored run
+            session.history.save_run(run, "import")
+        imported.extend(runs)
+        state.shown_run = runs[0].id if runs else None
 
 
 def listing() -> None:
@@ -66,7 +63,7 @@ def listing() -> None:
                 type="tertiary",
                 size="small",
                 key=other.id,
-                on_click=state.__setitem__,
+                on_click=put,
                 args=("shown_run", other.id),
             )
         if runs[LISTED:]:

@@ -12,13 +12,14 @@ from toolwire.i18n import _, language
 from toolwire.policy import UsageError
 from toolwire.ui.batch_view import follow, start_or_stop
 from toolwire.ui.comparison_view import Comparison, comparison_view
-from toolwire.ui.draft import mirror
 from toolwire.ui.lineup import check_lineup, lineup, set_lineup
 from toolwire.ui.markup import literal, show_refusal
+from toolwire.ui.mirrors import (
+    of_state,
+)
 from toolwire.ui.session import current, ready_setups
 
 session, state = current(), st.session_state
-state.setdefault("compare_prompt", session.draft.setup.prompt)
 
 
 def use_lineup(title: str) -> None:
@@ -55,7 +56,7 @@ with st.container(gap="xsmall"):
             st.button(_(title), size="small", on_click=use_lineup, args=(title,))
     setups = lineup(session, "compare", fewest=2)
     with st.container(horizontal=True, vertical_alignment="center", key="prompt"):
-        prompt = mirror("compare.prompt", state.compare_prompt, lambda text: state.__setitem__("compare_prompt", text))
+        prompt = of_state("compare_prompt", session.draft.setup.prompt)
         st.text_area(_("Prompt"), height="content", label_visibility="collapsed", **prompt)
         st.selectbox(
             _("Repeat"),

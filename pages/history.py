@@ -11,11 +11,10 @@ from toolwire.export.summary import STATUSES
 from toolwire.export.tables import runs_json
 from toolwire.history import RunRow
 from toolwire.i18n import N_, _, ngettext
-from toolwire.policy import UsageError
 from toolwire.providers.presets import PRESETS
 from toolwire.ui.comparison_view import runs_side_by_side
 from toolwire.ui.evaluation_view import evaluation_view
-from toolwire.ui.markup import literal
+from toolwire.ui.markup import errors_shown
 from toolwire.ui.run_view import run_view
 from toolwire.ui.session import current
 from toolwire.ui.stored_runs import reopen_buttons
@@ -164,7 +163,5 @@ def evaluations_view() -> None:
 filters = st.container(horizontal=True, vertical_alignment="center")
 with filters:
     kind = switch("history.kind", {"runs": _("Runs"), "evaluations": _("Evaluations")})
-try:
+with errors_shown():
     runs_view() if kind == "runs" else evaluations_view()
-except UsageError as error:
-    st.error(literal(str(error)))

@@ -4,11 +4,12 @@ import streamlit as st
 
 from toolwire.i18n import _, language
 from toolwire.lessons import ON_SIMULATOR, open_course, steps_of
-from toolwire.policy import UsageError
 from toolwire.providers.presets import PRESETS
-from toolwire.ui.draft import mirror
 from toolwire.ui.lesson_view import Progress, moral_view, question_view, step_view
-from toolwire.ui.markup import literal, show_refusal
+from toolwire.ui.markup import errors_kept, literal, show_refusal
+from toolwire.ui.mirrors import (
+    of_state,
+)
 from toolwire.ui.run_view import job_view
 from toolwire.ui.session import current
 from toolwire.ui.widgets import switch
@@ -22,8 +23,16 @@ lesson, mine = lessons[number], session.draft.setup
 
 with st.sidebar:
     titles = [f"{index + 1}\\. {literal(item.words.title)}" for index, item in enumerate(lessons)]
-    choice = mirror("lesson_list", number, lambda index: state.__setitem__("lesson", index))
-    st.radio(_("Lessons"), range(len(lessons)), format_func=titles.__getitem__, label_visibility="collapsed", **choice)
+    choice = of_state("lesson", 0)
+    st.radio(
+        _("Lessons"),
+        range(len(lessons)),
+        number,
+        titles.__getitem__,
+        label_visibility="collapsed",
+        key=choice["key"],
+        on_change=choice["on_change"],
+    )
 for problem in problems:
     st.warning(literal(problem))
 
@@ -51,7 +60,7 @@ def forward() -> None:
     if progress.position > len(steps) and not running:
         state.lesson = number + 1
         return
-    try:
+    with errors_kept():
         if progress.position == 0 and source == "recording":
             progress.run = lesson.recorded()
         elif progress.position == 0:
@@ -59,8 +68,6 @@ def forward() -> None:
             progress.run = progress.job.run
             progress.job.wait(QUICK_RUN_SECONDS)
         progress.position += 1
-    except UsageError as error:
-        state.refusal = str(error)
 
 
 def back() -> None:

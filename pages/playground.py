@@ -62,14 +62,7 @@ def above_the_prompt() -> tuple[object, ...]:
     )
 
 
-@st.fragment
-def controls(drawn_for: tuple[object, ...]) -> None:
-    """Touching a control redraws only the controls and their notes, however long the run beside them."""
-    with st.container(gap="xsmall"):
-        setup_controls(session, draft)
-        saved_setups(session)
-    if above_the_prompt() != drawn_for:
-        st.rerun()
+def write_notes() -> None:
     moved = conversation.changed_since_run(session)
     lines = [f":orange[:material/history:] {literal(moved)}"] if moved else []
     if moved or not session.conversation:
@@ -80,5 +73,19 @@ def controls(drawn_for: tuple[object, ...]) -> None:
     notes.caption("  \n".join(lines)) if lines else notes.empty()
 
 
-with st.sidebar:  # last, because the list of tools waits for LangChain to load
+@st.fragment
+def controls(drawn_for: tuple[object, ...]) -> None:
+    """Touching a control redraws only the controls and their notes, however long the run beside them."""
+    noted = draft.setup
+    write_notes()  # first, because they are the news: the control has already moved
+    with st.container(gap="xsmall"):
+        setup_controls(session, draft)
+        saved_setups(session)
+    if above_the_prompt() != drawn_for:
+        st.rerun()
+    if draft.setup != noted:  # a control dropped a setting that no longer applies
+        write_notes()
+
+
+with st.sidebar:
     controls(above_the_prompt())

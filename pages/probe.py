@@ -15,6 +15,7 @@ from toolwire.providers.presets import SIMULATOR
 from toolwire.ui.batch_view import follow, start_or_stop
 from toolwire.ui.lineup import check_lineup, lineup, set_lineup
 from toolwire.ui.markup import literal, show, show_refusal
+from toolwire.ui.mirrors import put
 from toolwire.ui.run_view import run_view
 from toolwire.ui.session import current
 from toolwire.ui.widgets import download, switch
@@ -43,7 +44,7 @@ def matrix(probe: Probe) -> None:
             st.button(
                 _("Back to the matrix"),
                 icon=":material/arrow_back:",
-                on_click=state.__setitem__,
+                on_click=put,
                 args=("probe_cell", None),
             )
             title = check.id if check.thinking else _(check.title)

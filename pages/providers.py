@@ -4,6 +4,7 @@ import streamlit as st
 
 from toolwire.i18n import _
 from toolwire.providers.presets import SIMULATOR
+from toolwire.ui.mirrors import put
 from toolwire.ui.provider_card import provider_card, readiness
 from toolwire.ui.session import current
 
@@ -25,7 +26,7 @@ with listing, st.container(gap="xsmall"):
                 key=f"open.{name}",
                 type="primary" if preset is chosen else "secondary",
                 width=170,
-                on_click=st.session_state.__setitem__,
+                on_click=put,
                 args=("provider_card", name),
             )
             st.badge(state, icon=":material/check:" if ready else None, color="green" if ready else "gray")

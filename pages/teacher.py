@@ -7,8 +7,12 @@ import streamlit as st
 
 from toolwire.i18n import _, ngettext
 from toolwire.providers.presets import PRESETS, SIMULATOR
-from toolwire.ui.door import app_address
-from toolwire.ui.draft import Mirror, mirror
+from toolwire.ui.host import app_address
+from toolwire.ui.mirrors import (
+    Mirror,
+    mirror,
+    several,
+)
 from toolwire.ui.session import current
 
 access = current().access
@@ -40,15 +44,14 @@ with lending:
         for name, p in PRESETS.items()
         if p is not SIMULATOR and access.address(p) and (not p.hosted or stored.key(p))
     ]
-    st.multiselect(
+    lent = [name for name in able if name in room.lent]
+    several(
         _("Lend to the class"),
         able,
+        mirror("class.lent", lent, lambda names: setattr(room, "lent", set(names))),
         format_func=lambda name: _(PRESETS[name].title),
         placeholder=_("Nothing: the simulator and their own keys"),
         help=_("Providers whose key is on this computer, and local servers. A lent key never reaches a browser."),
-        **mirror(
-            "class.lent", [name for name in able if name in room.lent], lambda names: setattr(room, "lent", set(names))
-        ),
     )
     with st.container(horizontal=True):
         st.number_input(_("Requests for each student"), 0, step=10, **setting("student_budget"))

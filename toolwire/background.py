@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import gc
 import sys
 import threading
 from collections.abc import Callable, Coroutine
@@ -10,10 +11,17 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-# The loop gives the interpreter up at each read and write. By default a busy thread would then keep it for 5 ms.
-sys.setswitchinterval(0.0005)
 loop = asyncio.new_event_loop()
 threading.Thread(target=loop.run_forever, name="toolwire-loop", daemon=True).start()
+
+
+def tune_interpreter() -> None:
+    """For a process that is Toolwire's own."""
+    # The loop gives the interpreter up at each read and write. By default a busy thread would then keep it for 5 ms.
+    sys.setswitchinterval(0.0005)
+    # Libraries and large results are very many objects that stay. At the default rate, collecting among them
+    # doubles the time to load an evaluation, and stalls every run for a tenth of a second now and then.
+    gc.set_threshold(50_000, 20, 20)
 
 
 def submit(work: Coroutine[Any, Any, T]) -> Future[T]:

@@ -84,8 +84,8 @@ class Setup(BaseModel):
     extra_body: Json = {}
     send_reasoning: bool | None = None
     max_rounds: int = Field(default=8, ge=1, le=MAX_ROUNDS)
-    timeout: float = Field(default=300, ge=0.1)  # seconds of silence from the provider
-    tool_timeout: float = Field(default=30, ge=0.1)
+    timeout: float = Field(default=300.0, ge=0.1)  # seconds of silence from the provider
+    tool_timeout: float = Field(default=30.0, ge=0.1)
     replies: list[Reply] = []  # what the simulator answers, one for each round
     you_reply: bool = False  # pause for a person to write each further one
     fault: str | None = None  # a key of the simulator's FAULTS

@@ -55,6 +55,7 @@ def test_controls_whose_scripts_arrive_late_keep_their_values(app, page):
     expect(page.get_by_text("More settings")).to_be_visible()
     page.get_by_text("Present", exact=True).click()
     tap(page, "Present")
+    tap(page, "Off")  # redraws only the controls
     assert held
     for route in held:
         route.continue_()

@@ -7,6 +7,7 @@ import re
 from streamlit.testing.v1 import AppTest
 
 from tests.support.runs import ROOT
+from toolwire.ui import loading
 
 
 def _entry():
@@ -16,6 +17,7 @@ def _entry():
 
 
 def open_app(page=None, app=None):
+    loading.toolbox().result()
     app = app or AppTest.from_function(_entry, default_timeout=60).run()
     if page:
         app.switch_page(str(ROOT / "pages" / f"{page}.py")).run()

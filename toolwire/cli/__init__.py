@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from toolwire import i18n
+from toolwire import background, i18n
 from toolwire.cli.evaluate import evaluate, probe
 from toolwire.cli.inspect import inspect
 from toolwire.cli.run import run
@@ -22,6 +22,7 @@ _COMMANDS = click.Group(
 
 
 def main() -> None:
+    background.tune_interpreter()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")  # Windows pipes default to a legacy code page

@@ -149,4 +149,4 @@ def bytes_html(round: Round) -> Markup:
 
 
 def empty_html() -> Markup:
-    return Markup(macros("round.html").placeholder())
+    return Markup(_environment().get_template("empty.html").render())

@@ -4,8 +4,6 @@ import json
 import re
 from typing import Any
 
-import jsonschema
-
 from toolwire.i18n import _
 from toolwire.policy import MAX_INPUT_CHARACTERS, MAX_NESTING, MAX_TOOLS, UsageError, too_deep
 from toolwire.providers.presets import find_preset
@@ -74,6 +72,8 @@ def parse_definitions(text: str) -> list[Json]:
 
 def definition_of(item: Any) -> Json:
     """Name, description and parameters, from an OpenAI, Anthropic or MCP tool or from a bare JSON Schema."""
+    import jsonschema  # here, so that the first page need not wait for it
+
     if not isinstance(item, dict):
         raise UsageError(_("Expected a JSON object, in braces."))
     item = mapping(item.get("function") or item.get("json_schema")) or item

@@ -6,8 +6,7 @@ import streamlit as st
 
 from toolwire.evaluation.batch import Batch
 from toolwire.i18n import _
-from toolwire.policy import UsageError
-from toolwire.ui.markup import literal
+from toolwire.ui.markup import errors_kept, literal
 
 _QUICK_BATCH_SECONDS = 0.15
 
@@ -16,10 +15,8 @@ def start_or_stop(batch: Batch | None, label: str, start: Callable[[], Batch]) -
     """Whether it is running. The page is drawn for that one answer, since the batch may end meanwhile."""
 
     def begin() -> None:
-        try:
+        with errors_kept():
             start().wait(_QUICK_BATCH_SECONDS)
-        except UsageError as error:
-            st.session_state.refusal = str(error)
 
     if batch and not batch.wait(0):
         st.button(_("Stop"), icon=":material/stop:", on_click=batch.stop, width=130, key="stop")

@@ -5,18 +5,25 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from toolwire.i18n import N_, _
+from toolwire.i18n import _
 from toolwire.policy import MAX_ROUNDS, UsageError
 from toolwire.providers.presets import PRESETS, SIMULATOR
 from toolwire.providers.recipe import asks_for_usage, preset_of
 from toolwire.record import Json, Method
 from toolwire.toolbox.definitions import parse_definitions, parse_object
+from toolwire.ui import loading
 from toolwire.ui.draft import Draft
 from toolwire.ui.markup import literal
-from toolwire.ui.provider_controls import address_field, provider_controls
+from toolwire.ui.mirrors import (
+    Mirror,
+    dropdown,
+    optional_number,
+    segments,
+    several,
+)
+from toolwire.ui.provider_controls import address_field, provider_controls, rerun_when_done
 from toolwire.ui.session import Session
 
-_THREE_WAYS = {"default": N_("Default"), "on": N_("On"), "off": N_("Off")}
 _UNSET, _FORCED = "(unset)", "(forced)"  # in brackets, which no tool's name has
 
 
@@ -55,23 +62,20 @@ def _problem(draft: Draft, name: str) -> None:
 def _thinking(draft: Draft) -> None:
     preset = preset_of(draft.setup)
     default = _("On by default here.") if preset.thinks_by_default else _("The default depends on the model.")
-    st.segmented_control(
-        _("Thinking"),
-        list(_THREE_WAYS),
-        format_func=lambda way: _(_THREE_WAYS[way]),
-        required=True,
-        width="stretch",
-        help=_("Sets `{field}`. Default sends nothing.").format(field=preset.thinking.field) + " " + default,
-        **draft.setting("thinking"),
-    )
+    help = _("Sets `{field}`. Default sends nothing.").format(field=preset.thinking.field) + " " + default
+    _three_ways(_("Thinking"), draft.setting("thinking"), help)
     if draft.setup.thinking == "on" or (draft.setup.effort and draft.setup.thinking != "off"):
-        st.selectbox(
+        dropdown(
             _("Effort"),
-            list(dict.fromkeys([_UNSET, *preset.efforts, draft.setup.effort or _UNSET])),
+            [_UNSET, *preset.efforts],
+            draft.optional("effort", _UNSET),
             format_func=_choice_label,
             help=_("How long the model may think. Each model accepts only some of these."),
-            **draft.optional("effort", _UNSET),
         )
+
+
+def _three_ways(label: str, bound: Mirror, help: str) -> None:
+    segments(label, {"default": _("Default"), "on": _("On"), "off": _("Off")}, bound, width="stretch", help=help)
 
 
 def _choice_label(choice: str) -> str:
@@ -88,15 +92,15 @@ def _tool_choice(draft: Draft) -> None:
     choices = list(dict.fromkeys([unset, "auto", "none", "required", *extra])) if applies else [unset]
     if setup.tool_choice and setup.tool_choice not in choices:
         draft.change(tool_choice=None)
-    st.selectbox(
+    dropdown(
         "tool_choice",
         choices,
+        draft.optional("tool_choice", unset),
         format_func=_choice_label,
         disabled=not applies,
         help=_(
             "Sets `tool_choice`: the model may call a tool (auto), may not (none), must (required), or must call one by name."
         ),
-        **draft.optional("tool_choice", unset),
     )
     if setup.tools and draft.setup.tool_choice not in (None, "auto", "none"):
         st.checkbox(
@@ -115,15 +119,17 @@ def _tools_or_schema(session: Session, draft: Draft) -> None:
         draft.problems.pop(f"pasted_{mode}", None)
         draft.texts.pop(f"pasted_{mode}", None)
 
-    st.segmented_control(
+    segments(
         _("Give the model"),
-        ["tools", "schema"],
-        format_func={"tools": _("Tools"), "schema": _("A schema")}.__getitem__,
-        required=True,
+        {"tools": _("Tools"), "schema": _("A schema")},
+        draft.control("mode", mode, switch),
         width="stretch",
         help=_("Tools use `bind_tools`, and a schema uses `with_structured_output`."),
-        **draft.control("mode", mode, switch),
     )
+    if not loading.toolbox().done():  # it waits for LangChain, and the first page should not
+        (_tools if mode == "tools" else _schema)(draft, [])
+        rerun_when_done(loading.toolbox())
+        return
     toolbox = session.toolbox()
     if mode == "tools":
         _tools(draft, sorted(toolbox.entries, key=lambda name: not toolbox.entries[name].runnable))
@@ -146,12 +152,12 @@ def _tools(draft: Draft, known: list[str]) -> None:
     def pasted() -> list[Json]:
         return [tool for tool in draft.setup.tools if not isinstance(tool, str)]
 
-    st.multiselect(
+    several(
         _("Tools"),
-        list(dict.fromkeys([*known, *named()])),
+        known,
+        draft.control("tools", named(), lambda names: draft.change(tools=[*names, *pasted()])),
         placeholder=_("None: plain chat"),
         label_visibility="collapsed",
-        **draft.control("tools", named(), lambda names: draft.change(tools=[*names, *pasted()])),
     )
     with st.expander(_("Paste tools as JSON"), expanded=bool(pasted()), type="compact"):
         st.text_area(
@@ -177,8 +183,7 @@ def _schema(draft: Draft, known: list[str]) -> None:
         draft.change(output_schema=definitions[0] if definitions else "Movie")
 
     if isinstance(schema, str):
-        options = list(dict.fromkeys([*known, schema]))
-        st.selectbox(_("Schema"), options, label_visibility="collapsed", **draft.setting("output_schema"))
+        dropdown(_("Schema"), known, draft.setting("output_schema"), label_visibility="collapsed")
     with st.expander(_("Paste a JSON Schema"), expanded=bool(pasted), type="compact"):
         st.text_area(
             _("Schema"),
@@ -188,48 +193,32 @@ def _schema(draft: Draft, known: list[str]) -> None:
             **draft.typed("pasted_schema", _pretty(pasted), paste),
         )
         _problem(draft, "pasted_schema")
-    st.selectbox(
+    dropdown(
         _("Method"),
         get_args(Method),
+        draft.setting("method"),
         help=_(
             "function_calling sends `tools` and `tool_choice`. The other two send `response_format`; "
             "json_mode sends no schema, so Toolwire adds it to the prompt."
         ),
-        **draft.setting("method"),
     )
 
 
-def _three_ways(draft: Draft, name: str, label: str, help: str) -> None:
+def _flag(draft: Draft, name: str) -> Mirror:
     ways = {"default": None, "on": True, "off": False}
     shown = next(way for way, value in ways.items() if value is getattr(draft.setup, name))
-    st.segmented_control(
-        label,
-        list(ways),
-        format_func=lambda way: _(_THREE_WAYS[way]),
-        required=True,
-        width="stretch",
-        help=help,
-        **draft.control(name, shown, lambda way: draft.change(**{name: ways[way]})),
-    )
+    return draft.control(name, shown, lambda way: draft.change(**{name: ways[way]}))
 
 
 def _more_settings(session: Session, draft: Draft) -> None:
     setup, preset, default = draft.setup, preset_of(draft.setup), _("Provider's default")
     st.text_area(_("System prompt"), help=_("Goes first in `messages`."), **draft.setting("system"))
-    st.number_input(
-        _("Temperature"),
-        value=None,
-        step=0.1,
-        placeholder=default,
-        help=_("Sets `temperature`."),
-        **draft.setting("temperature"),
-    )
+    help = _("Sets `temperature`.")
+    optional_number(_("Temperature"), draft.setting("temperature"), step=0.1, placeholder=default, help=help)
     help = _("Sets `max_tokens`, `max_completion_tokens` or `num_predict`. Reasoning counts towards it.")
-    st.number_input(
-        _("Token cap"), 1, value=None, step=100, placeholder=default, help=help, **draft.setting("max_tokens")
-    )
-    _three_ways(draft, "parallel_calls", _("Parallel calls"), _("Sets `parallel_tool_calls`."))
-    _three_ways(draft, "strict", _("Strict"), _("Sets `strict`, which asks the server to enforce the schema."))
+    optional_number(_("Token cap"), draft.setting("max_tokens"), min_value=1, step=100, placeholder=default, help=help)
+    _three_ways(_("Parallel calls"), _flag(draft, "parallel_calls"), _("Sets `parallel_tool_calls`."))
+    _three_ways(_("Strict"), _flag(draft, "strict"), _("Sets `strict`, which asks the server to enforce the schema."))
     if preset.integration != "ollama":
         back = preset.wants_reasoning_back if setup.send_reasoning is None else setup.send_reasoning
         st.toggle(

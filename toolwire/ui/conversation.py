@@ -14,7 +14,7 @@ from toolwire.i18n import _
 from toolwire.policy import UsageError
 from toolwire.record import Run, Setup
 from toolwire.ui.exports import script_of
-from toolwire.ui.markup import literal, show
+from toolwire.ui.markup import errors_kept, literal, show
 from toolwire.ui.pacing import give_a_head_start
 from toolwire.ui.run_view import job_view, run_view
 from toolwire.ui.session import Session
@@ -24,16 +24,13 @@ if TYPE_CHECKING:
 
 
 def _start(session: Session, setup: Setup, earlier: Sequence[Job] = (), fixed: tuple[str, Run] | None = None) -> None:
-    try:
+    with errors_kept():
         if session.draft.problems:
             raise UsageError(" ".join(session.draft.problems.values()))
         job = session.start(setup)
-    except UsageError as error:
-        st.session_state.refusal = str(error)
-        return
-    session.clear_conversation()
-    session.conversation, session.fixed = [*earlier, job], fixed
-    give_a_head_start(job)
+        session.clear_conversation()
+        session.conversation, session.fixed = [*earlier, job], fixed
+        give_a_head_start(job)
 
 
 def begin(session: Session) -> None:

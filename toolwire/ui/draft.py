@@ -2,28 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any
 
-import streamlit as st
 from pydantic import ValidationError
 
-from toolwire.i18n import language
 from toolwire.policy import UsageError
 from toolwire.record import Json, Setup
-
-
-class Mirror(TypedDict):
-    key: str
-    on_change: Callable[[], None]
-
-
-def mirror(key: str, value: Any, on_edit: Callable[[Any], None]) -> Mirror:
-    """The arguments that make a widget show a value kept elsewhere and report edits to it."""
-    if language() != "en":  # the browser holds a choice by its label, so new labels need a new widget
-        key += f".{language()}"
-    # In every run: a widget whose script reached the browser late would miss a single telling, and report itself empty.
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_edit(st.session_state[key])}
+from toolwire.ui.mirrors import Mirror, mirror
 
 
 @dataclass

@@ -5,8 +5,11 @@ import streamlit as st
 from toolwire.examples import EXAMPLES, Variation
 from toolwire.i18n import _
 from toolwire.simulator.faults import FAULTS, broken_setup
-from toolwire.ui.draft import mirror
 from toolwire.ui.markup import literal
+from toolwire.ui.mirrors import (
+    mirror,
+    segments,
+)
 from toolwire.ui.session import Session
 
 _IN_SIGHT = 4
@@ -23,17 +26,15 @@ def example_picker(session: Session) -> None:
     example = EXAMPLES.get(session.example or "")
     if example and not example.translations(draft.setup.prompt):
         session.example = example = None
-    in_sight = list(dict.fromkeys([*names[:_IN_SIGHT], session.example or names[0]]))
+    in_sight = [*names[:_IN_SIGHT], session.example or names[0]]
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.pills(
+        segments(
             _("Examples"),
-            in_sight,
-            format_func=lambda name: literal(_(EXAMPLES[name].title)),
+            {name: literal(_(EXAMPLES[name].title)) for name in in_sight},
+            mirror("example", session.example, lambda name: load_example(session, name or session.example or names[0])),
+            pills=True,
             label_visibility="collapsed",
-            **mirror(
-                "example", session.example, lambda name: load_example(session, name or session.example or names[0])
-            ),
         )
         st.menu_button(
             _("More examples"),

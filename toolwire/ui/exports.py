@@ -6,8 +6,8 @@ from toolwire.export.curl import bash_command, powershell_command
 from toolwire.i18n import _
 from toolwire.policy import UsageError
 from toolwire.record import Run
-from toolwire.ui import host
-from toolwire.ui.markup import literal
+from toolwire.ui import loading
+from toolwire.ui.markup import errors_shown, literal
 from toolwire.ui.session import current
 from toolwire.ui.widgets import download
 
@@ -15,7 +15,7 @@ _LONGEST_HIGHLIGHTED, _LONGEST_SHOWN = 15_000, 100_000
 
 
 def script_of(run: Run) -> str:
-    host.engine_loaded().result()
+    loading.engine().result()
     from toolwire.export.script import python_script
 
     return python_script(run, current().toolbox())
@@ -31,10 +31,8 @@ def code_view(code: str, language: str, file_name: str, key: str, encoding: str 
 
 
 def python_view(run: Run, key: str) -> None:
-    try:
+    with errors_shown():
         code_view(script_of(run), "python", "toolwire_run.py", key)
-    except UsageError as error:
-        st.error(literal(str(error)))
 
 
 def curl_view(run: Run, key: str) -> None:

@@ -7,16 +7,19 @@ import streamlit as st
 
 from toolwire.examples import EXAMPLES
 from toolwire.i18n import LANGUAGES, Language, _, language
-from toolwire.ui import host
+from toolwire.ui import loading
 from toolwire.ui.door import admitted
-from toolwire.ui.draft import mirror
 from toolwire.ui.markup import literal
+from toolwire.ui.mirrors import (
+    mirror,
+    segments,
+    tell_all_again,
+)
 from toolwire.ui.session import current, switch_language
 
 _DRAWN_BEFORE_LANGCHAIN = ("", "providers", "teacher")
-_ICON, _LOGO, _CSS, _PRESENTER_CSS = (
-    Path(__file__).with_name(name).read_text(encoding="utf-8")
-    for name in ("icon.svg", "logo.svg", "app.css", "presenter.css")
+_CSS, _PRESENTER_CSS = (
+    Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("app.css", "presenter.css")
 )
 
 
@@ -24,8 +27,8 @@ def show_pages(list_pages: Callable[[bool], dict[str, list[st.Page]]]) -> None:
     """`list_pages` is told whether the visitor is the teacher."""
     session = current()
     access = session.access
-    st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=290)
-    st.logo(_LOGO)
+    tell_all_again()
+    st.set_page_config(layout="wide", initial_sidebar_state=290)
     st.html(f"<style>{_CSS}{_PRESENTER_CSS if session.presenting else ''}</style>")
     with st.container():
         inside = access.classroom is None or admitted(access.classroom, access.visitor)
@@ -38,13 +41,13 @@ def show_pages(list_pages: Callable[[bool], dict[str, list[st.Page]]]) -> None:
     if not inside:
         return
     if page.url_path not in _DRAWN_BEFORE_LANGCHAIN:
-        host.engine_loaded().result()
+        loading.engine().result()
     if page not in sections[""]:  # the navigation shows only "More"
         st.markdown(f"##### {page.title}", anchors=False)
     if problem := session.history.problem:
         st.warning(literal(f"{_('Runs are not being saved.')} {problem}"))
     page.run()
-    host.engine_loaded()  # only now, so that loading LangChain does not slow the first page down
+    loading.engine()  # only now, so that loading LangChain does not slow the first page down
 
 
 def _corner(inside: bool) -> None:
@@ -54,15 +57,8 @@ def _corner(inside: bool) -> None:
             st.toggle(
                 _("Present"), **mirror("presenting", session.presenting, lambda on: setattr(session, "presenting", on))
             )
-        st.segmented_control(
-            _("Language"),
-            list(LANGUAGES),
-            format_func=LANGUAGES.__getitem__,
-            required=True,
-            size="small",
-            label_visibility="collapsed",
-            **mirror("language_switch", language(), _switch_language),
-        )
+        choice = mirror("language_switch", language(), _switch_language)
+        segments(_("Language"), LANGUAGES, choice, size="small", label_visibility="collapsed")
 
 
 def _switch_language(new: Language) -> None:

@@ -1,7 +1,8 @@
 """Put our HTML, and other people's text, on a page."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import pydantic_core
@@ -9,6 +10,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from toolwire.export.html import TEMPLATES
+from toolwire.policy import UsageError
 from toolwire.wire.values import storable
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
@@ -30,7 +32,24 @@ def show(html: Markup, key: str, subject: str = "", marks: Sequence[str] = ()) -
     return shown.get("action")
 
 
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """Ends the block at a UsageError, and says why."""
+    try:
+        yield
+    except UsageError as error:
+        st.error(literal(str(error)))
+
+
+@contextmanager
+def errors_kept() -> Iterator[None]:
+    """The same for a callback, whose drawing would land at the top of the page: `show_refusal` says why."""
+    try:
+        yield
+    except UsageError as error:
+        st.session_state.refusal = str(error)
+
+
 def show_refusal() -> None:
-    """Why a click did nothing. Callbacks leave it here, because what they draw lands at the top of the page."""
     if refusal := st.session_state.pop("refusal", None):
         st.error(literal(refusal))

@@ -15,8 +15,8 @@ from toolwire.providers.access import REMEMBERED, TYPED, Endpoint
 from toolwire.providers.discovery import Listing, Pull
 from toolwire.providers.presets import Preset
 from toolwire.record import Run, Setup
-from toolwire.ui import host
-from toolwire.ui.markup import literal, show
+from toolwire.ui.local_ollama import local_models
+from toolwire.ui.markup import errors_shown, literal, show
 from toolwire.ui.provider_controls import address_field, choose_provider, key_field, key_status, rerun_when_done
 from toolwire.ui.session import Session
 
@@ -40,7 +40,7 @@ def readiness(session: Session, preset: Preset) -> tuple[bool, str]:
         if models is None:
             return False, _("Test failed")
     elif preset.integration == "ollama":
-        models = host.local_ollama(0.05) or None
+        models = local_models(0.05) or None
     if models is not None:
         return bool(models), ngettext("Ready, {n} model", "Ready, {n} models", len(models)) if models else _(
             "No models"
@@ -75,14 +75,12 @@ def provider_card(session: Session, preset: Preset) -> None:
             st.switch_page(APP / "pages/playground.py")
         if (found := access.key(preset)) and found.source in (TYPED, REMEMBERED):
             st.button(_("Forget the key"), type="tertiary", key=f"{key}.forget", on_click=access.forget, args=(preset,))
-    try:
+    with errors_shown():
         if test:
             wait([session.listing(_endpoint(session, preset), again=True)], timeout=0.2)
         _test_result(session, preset, key)
         if preset.integration == "ollama" and not access.shared:
             _pull(session, _endpoint(session, preset))
-    except UsageError as error:
-        st.error(literal(str(error)))
 
 
 def _test_result(session: Session, preset: Preset, key: str) -> None:

@@ -11,8 +11,13 @@ from toolwire.policy import UsageError
 from toolwire.providers.access import LENT, TYPED
 from toolwire.providers.presets import PRESETS, SIMULATOR, Preset
 from toolwire.providers.recipe import preset_of
-from toolwire.ui.draft import Draft, mirror
+from toolwire.ui.draft import Draft
 from toolwire.ui.markup import literal
+from toolwire.ui.mirrors import (
+    dropdown,
+    mirror,
+    segments,
+)
 from toolwire.ui.session import Session
 
 _QUICK_LIST_SECONDS = 0.05
@@ -26,13 +31,12 @@ def choose_provider(session: Session, draft: Draft, name: str) -> None:
 
 def provider_controls(session: Session, draft: Draft) -> None:
     access, preset = session.access, PRESETS[draft.setup.provider]
-    names = list(dict.fromkeys([*(item.name for item in access.presets()), preset.name]))
-    st.selectbox(
+    dropdown(
         _("Provider"),
-        names,
+        [item.name for item in access.presets()],
+        draft.control("provider", preset.name, lambda name: choose_provider(session, draft, name)),
         format_func=lambda name: _(PRESETS[name].title),
         help=_("Where the request goes. The simulator needs no key or network."),
-        **draft.control("provider", preset.name, lambda name: choose_provider(session, draft, name)),
     )
     if preset is not SIMULATOR:
         if not preset.base_url and not access.shared:
@@ -42,31 +46,28 @@ def provider_controls(session: Session, draft: Draft) -> None:
     models = _models(session, draft, preset)
     if models and not draft.setup.model:
         draft.change(model=models[0])
-    model = draft.setup.model
-    st.selectbox(
+    dropdown(
         _("Imitate") if preset is SIMULATOR else _("Model"),
-        list(dict.fromkeys([*models, model])) if model else models,
+        models,
+        draft.control("model", draft.setup.model or None, lambda name: draft.change(model=(name or "").strip())),
         accept_new_options=True,
         placeholder=_("Type a model's name"),
         help=_("The simulator answers in this provider's format, and refuses what that provider refuses.")
         if preset is SIMULATOR
         else _("Sets `model`. The list comes from the provider, and you can type any other name."),
-        **draft.control("model", model or None, lambda name: draft.change(model=(name or "").strip())),
     )
     speaks = preset_of(draft.setup)
     if speaks.integration != "openai":
         draft.change(api="chat")
     elif speaks.may_have_responses or draft.setup.api != "chat":
-        st.segmented_control(
+        segments(
             "API",
-            ["chat", "responses"],
-            format_func={"chat": "Chat", "responses": "Responses"}.__getitem__,
-            required=True,
+            {"chat": "Chat", "responses": "Responses"},
+            draft.setting("api"),
             width="stretch",
             help=_(
                 "`/chat/completions` or `/responses`. Current OpenAI models need the second to think and call tools together."
             ),
-            **draft.setting("api"),
         )
     if preset is not SIMULATOR and access.classroom and access.borrows(preset) and not access.is_teacher:
         left = access.classroom.left(access.visitor)
@@ -93,7 +94,7 @@ def _models(session: Session, draft: Draft, preset: Preset) -> list[str]:
     return list(preset.models)
 
 
-@st.fragment(run_every=0.3)
+@st.fragment(run_every=0.1)
 def rerun_when_done(work: Future[Any]) -> None:
     if work.done():
         st.rerun()

@@ -16,7 +16,6 @@ from toolwire.ui import exports
 from toolwire.ui.markup import literal, show
 from toolwire.ui.pacing import poll_seconds
 from toolwire.ui.pause_forms import pause_form
-from toolwire.ui.suite_editor import add_case
 from toolwire.ui.widgets import switch
 
 if TYPE_CHECKING:
@@ -78,6 +77,8 @@ def _take_away(run: Run, key: str) -> None:
         on_change="rerun",
     )
     if menu.open:
+        from toolwire.ui.suite_editor import add_case
+
         with menu:
             exports.handout_button(run, key)
             if run.rounds and run.rounds[0].replied and run.definitions:

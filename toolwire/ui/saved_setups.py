@@ -4,9 +4,8 @@ import streamlit as st
 
 from toolwire.export.link import read_token, setup_token
 from toolwire.i18n import _, ngettext
-from toolwire.policy import UsageError
 from toolwire.providers.presets import PRESETS
-from toolwire.ui.markup import literal
+from toolwire.ui.markup import errors_kept, errors_shown, literal
 from toolwire.ui.session import Session
 from toolwire.wire.masking import Masker
 
@@ -15,10 +14,8 @@ def open_link(session: Session) -> None:
     """Only fills in the controls: a link never sends a request or runs code."""
     if token := st.query_params.get("setup"):
         del st.query_params["setup"]
-        try:
+        with errors_kept():
             session.load(read_token(token))
-        except UsageError as error:
-            st.session_state.refusal = str(error)
 
 
 def brought_along(session: Session) -> None:
@@ -47,40 +44,37 @@ def saved_setups(session: Session) -> None:
     if not panel.open:
         return
     masker = Masker(session.access.known_keys())
-    with panel:
-        try:
-            with st.container(horizontal=True, wrap=False, gap="xsmall"):
-                name = st.text_input(
-                    _("Name"), placeholder=_("Name"), max_chars=80, label_visibility="collapsed", key="setup_name"
-                )
-                if st.button(_("Save"), key="save_setup"):
-                    session.history.save_setup(
-                        masker.text(name.strip() or session.draft.setup.prompt[:40]), masker.record(session.draft.setup)
-                    )
-            for name, setup in session.history.setups().items():
-                with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-                    st.button(
-                        literal(name) or "…",
-                        type="tertiary",
-                        size="small",
-                        key=f"setup.{name}",
-                        on_click=session.load,
-                        args=(setup,),
-                    )
-                    st.space("stretch")
-                    st.button(
-                        "",
-                        icon=":material/delete:",
-                        type="tertiary",
-                        size="small",
-                        help=_("Delete"),
-                        key=f"unsave.{name}",
-                        on_click=session.history.delete_setup,
-                        args=(name,),
-                    )
-            st.caption(_("This link restores the set-up, without any key."))
-            st.code(
-                f"{(st.context.url or '').rstrip('/')}/?setup={setup_token(session.draft.setup, masker)}", language=None
+    with panel, errors_shown():
+        with st.container(horizontal=True, wrap=False, gap="xsmall"):
+            name = st.text_input(
+                _("Name"), placeholder=_("Name"), max_chars=80, label_visibility="collapsed", key="setup_name"
             )
-        except UsageError as error:
-            st.error(literal(str(error)))
+            if st.button(_("Save"), key="save_setup"):
+                session.history.save_setup(
+                    masker.text(name.strip() or session.draft.setup.prompt[:40]), masker.record(session.draft.setup)
+                )
+        for name, setup in session.history.setups().items():
+            with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+                st.button(
+                    literal(name) or "…",
+                    type="tertiary",
+                    size="small",
+                    key=f"setup.{name}",
+                    on_click=session.load,
+                    args=(setup,),
+                )
+                st.space("stretch")
+                st.button(
+                    "",
+                    icon=":material/delete:",
+                    type="tertiary",
+                    size="small",
+                    help=_("Delete"),
+                    key=f"unsave.{name}",
+                    on_click=session.history.delete_setup,
+                    args=(name,),
+                )
+        st.caption(_("This link restores the set-up, without any key."))
+        st.code(
+            f"{(st.context.url or '').rstrip('/')}/?setup={setup_token(session.draft.setup, masker)}", language=None
+        )

@@ -5,17 +5,24 @@ import hashlib
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
+from starlette.responses import FileResponse
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from toolwire import classroom
+from toolwire import background, classroom
 from toolwire.i18n import _, speaking, terminal_language
-from toolwire.ui import host
-from toolwire.ui.door import app_address
+from toolwire.ui import host, loading
+
+if TYPE_CHECKING:
+    from toolwire.capture.proxy import Capture
 
 _COOKIE, _YEAR = "toolwire_visitor", 365 * 24 * 3600
 # Should any text ever be read as Markdown, its images still cannot call another host.
@@ -24,18 +31,35 @@ _POLICY = "img-src 'self' data: blob:; media-src 'self' data: blob:"
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
+    background.tune_interpreter()
     if room := classroom.current:
         with speaking(terminal_language()):
-            print(f"\n  {_('Students open')}: {app_address(for_students=True)}\n  {_('Passcode')}: {room.passcode}")
-            print(
-                "  "
-                + _("Teacher's link: {link}").format(
-                    link=f"{app_address(for_students=False)}?teacher={room.teacher_token}"
-                )
-            )
-            print("  " + _("The connection is not encrypted unless you put TLS in front."), flush=True)
-    host.local_ollama()
+            _announce(room)
+    loading.interface()
     yield
+
+
+def _announce(room: classroom.Classroom) -> None:
+    link = f"{host.app_address(for_students=False)}?teacher={room.teacher_token}"
+    lines = [
+        f"{_('Students open')}: {host.app_address(for_students=True)}",
+        f"{_('Passcode')}: {room.passcode}",
+        _("Teacher's link: {link}").format(link=link),
+        _("The connection is not encrypted unless you put TLS in front."),
+    ]
+    print("", *lines, sep="\n  ", flush=True)
+
+
+@cache
+def capture() -> "Capture":
+    """The one that all visitors watch."""
+    loading.engine().result()
+    from toolwire.capture.proxy import Capture
+    from toolwire.history import History
+    from toolwire.providers.access import Access
+
+    history = History()
+    return Capture(Access(host.shared(), secrets=host.secrets()), lambda run: history.save_run(run, "capture"))
 
 
 def visitor_id() -> str:
@@ -72,11 +96,13 @@ def _capture(app: ASGIApp) -> ASGIApp:
         if scope["type"] != "http" or not scope["path"].startswith("/capture/"):
             await app(scope, receive, send)
             return
-        if not host.engine_loaded().done():
-            await asyncio.wrap_future(host.engine_loaded())
-        await host.capture()(scope, receive, send)
+        if not loading.engine().done():
+            await asyncio.wrap_future(loading.engine())
+        await capture()(scope, receive, send)
 
     return serve
 
 
 MIDDLEWARE = [Middleware(_capture), Middleware(_security_headers)]
+# Not as the page_icon, for which Streamlit would load numpy before the first page.
+ROUTES = [Route("/favicon.png", FileResponse(Path(__file__).with_name("icon.svg")))]

@@ -16,13 +16,14 @@ from toolwire.examples import EXAMPLES
 from toolwire.folders import APP
 from toolwire.history import History
 from toolwire.i18n import Language
-from toolwire.policy import UsageError
 from toolwire.providers.access import Access, Endpoint
 from toolwire.providers.discovery import Listing, Pull, list_models
 from toolwire.providers.presets import SIMULATOR
 from toolwire.record import Run, Setup
-from toolwire.ui import host
+from toolwire.ui import host, loading
 from toolwire.ui.draft import Draft
+from toolwire.ui.local_ollama import local_models
+from toolwire.ui.markup import errors_kept
 from toolwire.ui.pacing import note_start
 from toolwire.ui.server import visitor_id
 
@@ -49,13 +50,13 @@ class Session:
     pull: tuple[Pull, Future[None]] | None = None
 
     def toolbox(self) -> Toolbox:
-        host.toolbox_loaded().result()
+        loading.toolbox().result()
         from toolwire.toolbox.catalog import open_toolbox
 
         return open_toolbox(self.access.shared)
 
     def start(self, setup: Setup, paced: bool = True) -> Job:
-        host.engine_loaded().result()
+        loading.engine().result()
         from toolwire import engine
 
         job = engine.start(setup, self.access, self.toolbox(), self.saver("playground"), self.pace if paced else 0)
@@ -72,10 +73,8 @@ class Session:
 
     def open_in_playground(self, setup: Setup, start: bool = False) -> None:
         self.load(setup)
-        try:
+        with errors_kept():
             self.conversation = [self.start(self.draft.setup)] if start else []
-        except UsageError as error:
-            st.session_state.refusal = str(error)
         st.switch_page(APP / "pages/playground.py")
 
     def clear_conversation(self) -> None:
@@ -108,7 +107,7 @@ def ready_setups(access: Access) -> dict[str, Setup]:
     ready = {}
     for preset in access.presets():
         if preset.integration == "ollama":
-            if models := host.local_ollama(_FIRST_LOOK_SECONDS):
+            if models := local_models(_FIRST_LOOK_SECONDS):
                 ready[preset.name] = Setup(provider=preset.name, model=models[0])
         elif preset is not SIMULATOR and access.key(preset) and access.address(preset):
             ready[preset.name] = Setup(provider=preset.name, model=next(iter(preset.models), ""))

@@ -10,7 +10,7 @@ from toolwire.evaluation.files import COLUMNS, from_rows, read_suite, starter_su
 from toolwire.i18n import _, ngettext
 from toolwire.policy import UsageError
 from toolwire.record import Run
-from toolwire.ui.markup import literal
+from toolwire.ui.markup import errors_kept, literal
 from toolwire.ui.widgets import download
 
 
@@ -62,11 +62,9 @@ def add_case(run: Run) -> None:
 
 def _read_upload() -> None:
     file, answers = st.session_state.suite_file, st.session_state.answer_file
-    try:
+    with errors_kept():
         if file:
             _replace(read_suite(file.name, file.getvalue(), answers.getvalue() if answers else None))
-    except UsageError as error:
-        st.session_state.refusal = str(error)
 
 
 def _apply_edits(key: str) -> None:

@@ -16,7 +16,7 @@ from toolwire.simulator.samples import sample
 from toolwire.toolbox.catalog import Toolbox
 from toolwire.toolbox.definitions import parse_object
 from toolwire.toolbox.entries import Entry
-from toolwire.ui.markup import literal, show
+from toolwire.ui.markup import errors_shown, literal, show
 from toolwire.ui.pacing import give_a_head_start
 from toolwire.ui.run_view import job_view
 from toolwire.ui.session import Session
@@ -30,10 +30,8 @@ def tool_bench(session: Session, toolbox: Toolbox, entry: Entry) -> None:
         st.space("stretch")
         if st.button(_("Use in Playground"), size="small", icon=":material/science:"):
             session.open_in_playground(_offering(session, entry))
-    try:
+    with errors_shown():
         {"sent": _sent, "hand": _by_hand, "model": _ask}[view](session, toolbox, entry)
-    except UsageError as error:
-        st.error(literal(str(error)))
 
 
 def _offering(session: Session, entry: Entry) -> Setup:

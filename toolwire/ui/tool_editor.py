@@ -6,10 +6,12 @@ from typing import Any
 import streamlit as st
 
 from toolwire.i18n import N_, _
-from toolwire.policy import UsageError
 from toolwire.toolbox.saved import Item, Kind, copy_of, delete_item, save_item
-from toolwire.ui.draft import Mirror, mirror
-from toolwire.ui.markup import literal
+from toolwire.ui.markup import errors_shown, literal
+from toolwire.ui.mirrors import (
+    Mirror,
+    mirror,
+)
 from toolwire.ui.session import Session
 
 WAYS_IN = {
@@ -84,14 +86,12 @@ def tool_editor(session: Session, item: Item, is_saved: bool) -> None:
                     _close(item)
                     st.rerun()
     if saving:
-        try:
+        with errors_shown():
             with st.spinner(_("Loading…")):
                 saved = save_item(item, session.access)
             _close(item)
             begin(saved)
             st.rerun()
-        except UsageError as error:
-            st.error(literal(str(error)))
     if is_saved and item.skipped:
         note = _("Skipped, because no tool needs them or they call a model: lines {lines}.")
         st.caption(note.format(lines=", ".join(map(str, item.skipped[:30]))))

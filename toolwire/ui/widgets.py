@@ -5,7 +5,10 @@ from collections.abc import Callable
 import streamlit as st
 
 from toolwire.i18n import _, language, speaking
-from toolwire.ui.draft import mirror
+from toolwire.ui.mirrors import (
+    mirror,
+    segments,
+)
 
 
 def switch(key: str, options: dict[str, str]) -> str:
@@ -13,15 +16,8 @@ def switch(key: str, options: dict[str, str]) -> str:
     chosen: dict[str, str] = st.session_state.setdefault("switches", {})
     if chosen.get(key) not in options:
         chosen[key] = next(iter(options))
-    st.segmented_control(
-        _("Show"),
-        list(options),
-        format_func=options.__getitem__,
-        required=True,
-        size="small",
-        label_visibility="collapsed",
-        **mirror(key, chosen[key], lambda option: chosen.__setitem__(key, option)),
-    )
+    choice = mirror(key, chosen[key], lambda option: chosen.update({key: option}))
+    segments(_("Show"), options, choice, size="small", label_visibility="collapsed")
     return chosen[key]
 
 

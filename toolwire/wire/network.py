@@ -7,7 +7,6 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from urllib.parse import urlsplit
 
 import httpx2
 
@@ -27,14 +26,10 @@ Upstream = Callable[[Request], AbstractAsyncContextManager[Incoming]]
 
 
 @cache
-def _certificates() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
-
-
-@cache
-def _client(direct: bool, _loop: asyncio.AbstractEventLoop) -> httpx2.AsyncClient:
+def _client(direct: bool, secure: bool, _loop: asyncio.AbstractEventLoop) -> httpx2.AsyncClient:
     return httpx2.AsyncClient(
-        verify=_certificates(),
+        # Reading the certificates takes a twentieth of a second, which plain HTTP need not spend.
+        verify=httpx2.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         trust_env=not direct,
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
@@ -55,7 +50,7 @@ def network(timeout: float, unpack: bool = True) -> Upstream:
             extensions={"timeout": limits},
         )
         # A system proxy cannot reach this machine's own ports.
-        client = _client(is_loopback(urlsplit(request.url).hostname or ""), asyncio.get_running_loop())
+        client = _client(is_loopback(outgoing.url.host), outgoing.url.scheme != "http", asyncio.get_running_loop())
         response = await client.send(outgoing, stream=True)
         try:
             yield Incoming(

@@ -1,0 +1,60 @@
+"""The slow imports, in the order that a visitor needs them and off the path of the first page.
+
+Wait for a stage before importing what it loads: two threads at one import can get half a module.
+"""
+
+import gc
+import importlib
+import inspect
+import time
+from concurrent.futures import Future
+from functools import cache
+
+from toolwire import background
+from toolwire.ui import host
+
+# Imports hold the interpreter, so they stand back while the browser fetches the page, and then its widgets.
+_PAGE_SECONDS, _WIDGETS_SECONDS = 0.1, 0.5
+
+
+@cache
+def interface() -> Future[None]:
+    """Begun with the server, and done while the browser reads Streamlit's own scripts."""
+
+    def load() -> None:
+        time.sleep(_PAGE_SECONDS)
+        importlib.import_module("toolwire.ui.local_ollama").local_models()
+        for name in ("frame", "conversation", "controls", "example_picker", "saved_setups"):
+            importlib.import_module(f"toolwire.ui.{name}")
+        importlib.import_module("toolwire.export.html").empty_html()
+        inspect.stack()  # slow the first time, which would be at Streamlit's first element
+
+    return background.in_thread(load)
+
+
+@cache
+def toolbox() -> Future[None]:
+    earlier = interface()
+
+    def load() -> None:
+        earlier.result()
+        time.sleep(_WIDGETS_SECONDS)
+        importlib.import_module("toolwire.toolbox.catalog").open_toolbox(host.shared())
+
+    return background.in_thread(load)
+
+
+@cache
+def engine() -> Future[None]:
+    earlier = toolbox()
+
+    def load() -> None:
+        earlier.result()
+        from toolwire.engine import start
+        from toolwire.record import Setup
+
+        for model in ("deepseek", "ollama"):  # the SDKs put much off until their first request
+            start(Setup(model=model, prompt="1 + 1", tools=["add"])).result()
+        gc.freeze()  # the libraries stay, so no collection need look through them
+
+    return background.in_thread(load)
