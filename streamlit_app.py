@@ -7,25 +7,26 @@ from toolwire.i18n import _
 from toolwire.ui import loading, server
 
 
-def page(name: str, title: str, icon: str) -> st.Page:
-    return st.Page(APP / "pages" / f"{name}.py", title=title, icon=f":material/{icon}:", default=name == "playground")
+def page(name: str, title: str) -> st.Page:
+    """Without an icon, which the browser would fetch from Google for its tab."""
+    return st.Page(APP / "pages" / f"{name}.py", title=title, default=name == "playground")
 
 
 def pages(for_teacher: bool) -> dict[str, list[st.Page]]:
     return {
         "": [
-            page("playground", _("Playground"), "science"),
-            page("compare", _("Compare"), "compare_arrows"),
-            page("lessons", _("Lessons"), "school"),
-            *([page("teacher", _("Class"), "groups")] if for_teacher else []),
+            page("playground", _("Playground")),
+            page("compare", _("Compare")),
+            page("lessons", _("Lessons")),
+            *([page("teacher", _("Class"))] if for_teacher else []),
         ],
         _("More"): [
-            page("providers", _("Providers"), "cable"),
-            page("probe", _("Probe"), "biotech"),
-            page("evaluate", _("Evaluate"), "checklist"),
-            page("toolbox", _("Toolbox"), "handyman"),
-            page("capture", _("Capture"), "wifi_tethering"),
-            page("history", _("History"), "history"),
+            page("providers", _("Providers")),
+            page("probe", _("Probe")),
+            page("evaluate", _("Evaluate")),
+            page("toolbox", _("Toolbox")),
+            page("capture", _("Capture")),
+            page("history", _("History")),
         ],
     }
 

@@ -29,6 +29,7 @@ def show_pages(list_pages: Callable[[bool], dict[str, list[st.Page]]]) -> None:
     access = session.access
     tell_all_again()
     st.set_page_config(layout="wide", initial_sidebar_state=290)
+    st.logo(":material/sync_alt:")  # an image would load numpy before the first page
     st.html(f"<style>{_CSS}{_PRESENTER_CSS if session.presenting else ''}</style>")
     with st.container():
         inside = access.classroom is None or admitted(access.classroom, access.visitor)
