@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from toolwire.diagnosis.kinds import KINDS, PARTIES, word
-from toolwire.diagnosis.messages import COMPLAINTS
+from toolwire.diagnosis.kinds import KINDS
+from toolwire.diagnosis.wording import PARTIES, word
 from toolwire.record import Finding
 
 HEAD = """# Troubleshooting
@@ -26,7 +26,7 @@ def page() -> str:
                 what, remedy = word(
                     Finding(code=code, party=party, severity="error", params={**STAND_INS, "case": case})
                 )
-                samples = [s for c in COMPLAINTS if (c.code, c.case) == (code, case) for s in c.samples]
+                samples = [s for c in kind.complaints if c.case == case for s in c.samples]
                 parts += ["```text\n" + "\n".join(samples) + "\n```\n"] if samples else []
                 repeated = case and kind.cases[case][1] is None
                 parts.append(f"**{what}**" + ("" if repeated else f" {remedy}") + "\n")

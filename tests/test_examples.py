@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.runs import codes, on, results, run
-from toolwire.diagnosis.fixes import fixes_for
+from toolwire.diagnosis import fixes_for
 from toolwire.examples import EXAMPLES
 from toolwire.record import Setup
 

@@ -6,10 +6,11 @@ import pytest
 
 from tests.support.runs import ROOT, SUMS, calls, codes, on, run
 from tests.support.server import CUT, Raw, delta, failure, sse
-from toolwire.diagnosis.fixes import fixes_for
+from toolwire.diagnosis import fixes_for
+from toolwire.diagnosis.errors import COMPLAINTS
 from toolwire.diagnosis.forecast import forecast
-from toolwire.diagnosis.kinds import KINDS, word
-from toolwire.diagnosis.messages import COMPLAINTS
+from toolwire.diagnosis.kinds import KINDS
+from toolwire.diagnosis.wording import PARTIES, word
 from toolwire.record import Reply, Setup
 from toolwire.simulator.faults import FAULTS, broken_setup
 
@@ -20,11 +21,11 @@ NO_SETTING_CURES = {
 }
 
 
-def test_the_menu_has_every_kind():
-    assert FAULTS.keys() == KINDS.keys()
+def test_the_menu_has_one_of_every_party_and_nothing_unknown():
+    assert {KINDS[code].party for code in FAULTS} == set(PARTIES)
 
 
-@pytest.mark.parametrize("code", KINDS)
+@pytest.mark.parametrize("code", FAULTS)
 def test_each_kind_is_found_and_each_fix_cures_it(code, stream):
     result = run(broken_setup(code), stream=stream)
     if code in ONLY_IN_STREAMS and not stream:
@@ -89,7 +90,7 @@ UNSEEN = [
 
 
 @pytest.mark.parametrize(
-    ("code", "status", "message"), [*UNSEEN, *((c.code, 400, s) for c in COMPLAINTS for s in c.samples)]
+    ("code", "status", "message"), [*UNSEEN, *((code, 400, s) for code, c in COMPLAINTS for s in c.samples)]
 )
 def test_messages_are_matched_by_kind(server, code, status, message):
     server.queue.append(failure(status, {"error": {"message": message, "type": "invalid_request_error"}}))
@@ -172,7 +173,7 @@ def test_the_forecast_agrees_with_the_simulator(model, thinking):
 def test_the_troubleshooting_page_follows_the_rules():
     page = runpy.run_path(str(ROOT / "docs/write_troubleshooting.py"))["page"]()
     assert page == (ROOT / "docs/troubleshooting.md").read_text(encoding="utf-8")
-    assert all(sample in page for complaint in COMPLAINTS for sample in complaint.samples)
+    assert all(sample in page for _code, complaint in COMPLAINTS for sample in complaint.samples)
 
 
 def test_words_in_the_models_name_do_not_count(server):

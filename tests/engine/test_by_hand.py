@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.runs import SUMS, calls, codes, on, start
-from toolwire.diagnosis.fixes import fixes_for
+from toolwire.diagnosis import fixes_for
 from toolwire.record import Decision, Reply
 
 

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.runs import calls, on, until
 from tests.support.server import HANG, Raw, failure
 from toolwire.evaluation.batch import Batch, local_server
@@ -26,7 +28,7 @@ def test_the_dialects_differ_as_documented():
         "works",
         "works",
     )
-    assert (deepseek["parallel"], qwen["parallel"]) == ("works", "wrong")
+    assert (deepseek["parallel"], qwen["parallel"]) == ("works", "works")
     assert (ollama["tool_choice=none, thinking off"], ollama["strict"], ollama["json_schema, thinking on"]) == (
         "not-sent",
         "not-sent",
@@ -77,3 +79,17 @@ def test_a_users_tool_does_not_replace_a_shipped_one():
     started = Probe([Setup()], Access(), toolbox)
     assert started.batch.wait(60)
     assert started.cell(0, next(check for check in CHECKS if check.id == "dependent")).support == "works"
+
+
+@pytest.mark.parametrize(
+    ("reply", "check", "support"),
+    [
+        (Reply(text='<tool_call>{"name": "multiply"}</tool_call>'), "tool_choice=none, thinking off", "ignored"),
+        (calls(("Movie", '{"title": "A film"}')), "function_calling, thinking off", "wrong"),
+        (calls(("add", '{"a": 566990.0, "b": 49.0}')), "dependent", "works"),
+        (failure(400, "Thinking mode does not support this tool_choice"), "json_schema, thinking on", "not-sent"),
+    ],
+)
+def test_awkward_replies_are_judged_by_what_they_show(server, reply, check, support):
+    server.queue = [reply] * 60
+    assert probe(on(server))[check] == support

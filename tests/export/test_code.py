@@ -10,11 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.runs import KEY, calls, on, run
+from tests.support.runs import KEY, calls, on, owner, run
 from toolwire.examples import EXAMPLES
 from toolwire.export.curl import bash_command, powershell_command
 from toolwire.export.python_source import literal
 from toolwire.export.script import python_script
+from toolwire.providers.access import Access
 from toolwire.providers.presets import PRESETS
 from toolwire.toolbox.catalog import open_toolbox
 
@@ -52,7 +53,7 @@ def keys(monkeypatch):
 def rerun(result, server, tmp_path):
     """The bodies that the run's script sends."""
     server.seen.clear()
-    script = python_script(result, open_toolbox())
+    script = python_script(result, open_toolbox(), owner(result.setup))
     assert KEY not in script and "toolwire" not in script
     (tmp_path / "script.py").write_text(script, encoding="utf-8")
     runpy.run_path(str(tmp_path / "script.py"), run_name="__main__")
@@ -90,11 +91,11 @@ def test_tools_whose_names_clash(server, tmp_path, drop_tool):
 def test_a_simulated_run_exports_a_stand_alone_script_for_the_real_provider(server, monkeypatch):
     monkeypatch.setenv("DEEPSEEK_API_BASE", server.url)
     result = run(prompt="3 * 12", tools=["multiply"])
-    script = python_script(result, open_toolbox())
+    script = python_script(result, open_toolbox(), owner(result.setup))
     done = subprocess.run([sys.executable, "-I", "-c", script], capture_output=True, text=True, check=True)
     assert (done.stdout, [seen.body.decode() for seen in server.seen]) == ("3 * 12 is 36.\n", bodies(result))
     assert "simulated" in script and "def add" not in script
-    assert "https://api.deepseek.com/v1/chat/completions" in bash_command(result, result.rounds[0].request)
+    assert "https://api.deepseek.com/v1/chat/completions" in bash_command(result, result.rounds[0].request, Access())
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def test_curl_sends_each_round_byte_for_byte(server, tmp_path, shell, command):
         pytest.skip(f"needs {shell} and curl")
     result = run(on(server), prompt=PROMPT + "长" * 60_000, tools=["add", "multiply"])
     for round in result.rounds:
-        (tmp_path / "round.ps1").write_text(command(result, round.request), encoding="utf-8")
+        (tmp_path / "round.ps1").write_text(command(result, round.request, owner(result.setup)), encoding="utf-8")
         subprocess.run([shell, "round.ps1"], check=True, capture_output=True)
         assert (server.seen[-1].body.decode(), server.seen[-1].headers["authorization"]) == (
             round.request.body,
@@ -145,3 +146,27 @@ def test_the_responses_api(server, tmp_path, settings, stream):
     assert result.status != "failed" and {seen.path for seen in server.seen} == {"/v1/responses"}
     assert [round.response.body.encode() for _number, round in result.trips()] == [seen.sent for seen in server.seen]
     assert rerun(result, server, tmp_path) == bodies(result)
+
+
+@pytest.mark.parametrize("provider", ["deepseek", "ollama", "custom"])
+def test_an_address_from_a_link_or_a_file_gets_no_key_from_an_export(server, tmp_path, monkeypatch, provider):
+    monkeypatch.setenv(PRESETS[provider].key_variable, KEY)
+    result = run(on(server, provider), prompt="Hello")
+    assert KEY in server.posts[0].headers["authorization"]
+    result.setup = result.setup.but(base_url="")  # as a file could claim
+    for command in (bash_command, powershell_command):
+        assert "Authorization" not in command(result, result.rounds[0].request, Access())
+    (tmp_path / "script.py").write_text(python_script(result, open_toolbox(), Access()), encoding="utf-8")
+    runpy.run_path(str(tmp_path / "script.py"))
+    assert server.posts[1].headers["authorization"] == "Bearer unused"
+
+
+def test_an_empty_variable_is_no_key(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("CUSTOM_API_KEY", "")
+    result = run(on(server, "custom"), prompt="Hello")
+    assert rerun(result, server, tmp_path) == bodies(result)
+
+
+def test_simulated_strict_deepseek_is_exported_to_beta():
+    result = run(prompt="1 + 2", tools=["add"], strict=True)
+    assert "https://api.deepseek.com/beta/chat/completions" in bash_command(result, result.rounds[0].request, Access())

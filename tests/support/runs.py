@@ -13,9 +13,14 @@ CLASSES = {"deepseek": "deepseek", "openai": "openai", "ollama": "ollama"}
 KEY = "sk-planted-0123456789abcdefXYZ9"
 
 
+def owner(setup):
+    """The local user, who typed the set-up's address."""
+    return Access(typed_addresses={setup.provider: setup.base_url})
+
+
 def start(setup=None, access=None, **settings):
     setup = (setup or Setup()).but(**settings)
-    return engine.start(setup, access or Access(typed_addresses={setup.provider: setup.base_url}))
+    return engine.start(setup, access or owner(setup))
 
 
 def run(setup=None, access=None, **settings):

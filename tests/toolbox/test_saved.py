@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support.app import free_port
-from tests.support.runs import KEY, ROOT, calls, on, results, run, start, until
+from tests.support.runs import KEY, ROOT, calls, on, owner, results, run, start, until
 from toolwire.export.script import python_script
 from toolwire.policy import UsageError
 from toolwire.providers.access import Access
@@ -57,7 +57,7 @@ def check_with_its_script(server, tmp_path, monkeypatch, name, arguments, conten
     result = run(on(server), prompt="Go.", tools=[name, "add"])
     assert results(result) == [content]
     server.queue.append(calls((name, arguments)))
-    (tmp_path / "script.py").write_text(python_script(result, open_toolbox()), encoding="utf-8")
+    (tmp_path / "script.py").write_text(python_script(result, open_toolbox(), owner(result.setup)), encoding="utf-8")
     runpy.run_path(str(tmp_path / "script.py"))
     assert [seen.body for seen in server.seen[2:]] == [seen.body for seen in server.seen[:2]]
 

@@ -4,7 +4,7 @@ from collections import deque
 from itertools import takewhile
 
 from toolwire.capture.setups import setup_of
-from toolwire.diagnosis import diagnose
+from toolwire.diagnosis import diagnose, ends_spoiled
 from toolwire.diagnosis.calls import judge_calls
 from toolwire.engine.loop import ToolLoop, library_versions
 from toolwire.providers.access import Access
@@ -137,7 +137,7 @@ def conclude(run: Run) -> None:
     if last.seconds is None:
         return  # the program has already sent its next request
     findings, asked = diagnose(run), read_request(last.request)
-    spoiled = any(finding.severity == "error" and finding.round == len(run.rounds) for finding in findings)
+    spoiled = ends_spoiled(run, findings)
     run.findings, run.answer = findings, last.wire.text or None
     run.seconds = sum(round.seconds or 0 for round in run.rounds)
     if last.replied:

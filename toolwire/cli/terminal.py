@@ -4,7 +4,7 @@ import re
 
 import click
 
-from toolwire.diagnosis.kinds import PARTIES, word
+from toolwire.diagnosis.wording import PARTIES, word
 from toolwire.export import summary
 from toolwire.i18n import _
 from toolwire.record import Round, Run

@@ -4,13 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from toolwire.diagnosis.calls import Verdict, judge_calls
-from toolwire.diagnosis.kinds import KINDS
 from toolwire.providers.presets import Preset
 from toolwire.providers.recipe import preset_of
-from toolwire.record import Finding, Json, Round, Run, Severity
+from toolwire.record import Round, Run
 from toolwire.wire.request import Asked, read_request
-
-_LONGEST_EVIDENCE = 1500
 
 
 @dataclass
@@ -44,14 +41,3 @@ class Trip:
             else self.run.definitions
         )
         return judge_calls(self.round.wire, offered)
-
-    def finding(
-        self, code: str, severity: Severity = "error", evidence: dict[str, str] | None = None, **params: object
-    ) -> Finding:
-        """`evidence` maps a place in the record to what stands there. `case` picks among the kind's wordings."""
-        shown: Json = {
-            place: text if len(text) <= _LONGEST_EVIDENCE else text[:_LONGEST_EVIDENCE] + "…"
-            for place, text in (evidence or {}).items()
-        }
-        params = params | {"evidence": shown} if shown else params
-        return Finding(code=code, party=KINDS[code].party, severity=severity, round=self.number, params=params)

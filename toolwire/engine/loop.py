@@ -14,7 +14,7 @@ from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_core.output_parsers import PydanticToolsParser
 
-from toolwire.diagnosis import diagnose
+from toolwire.diagnosis import diagnose, ends_spoiled
 from toolwire.engine.checks import offered_entries
 from toolwire.engine.line import Line
 from toolwire.engine.messages import describe_error, plain, reading_of, to_langchain
@@ -214,7 +214,7 @@ class ToolLoop:
     def _conclude(self, status: Status) -> None:
         run = self.run
         findings = diagnose(run.model_copy(update={"status": status}))
-        spoiled = any(finding.severity == "error" and finding.round == len(run.rounds) for finding in findings)
+        spoiled = ends_spoiled(run, findings)
         if status == "answered" and (spoiled or run.parsing_error or (run.setup.output_schema and run.parsed is None)):
             status, run.parsed, run.parsed_repr = "failed", None, None  # never pass on what LangChain repaired
         run.findings, run.status = findings, status

@@ -8,8 +8,10 @@ from toolwire.diagnosis.calls import judge_calls
 from toolwire.evaluation.batch import Batch
 from toolwire.i18n import N_
 from toolwire.providers.access import Access
+from toolwire.providers.recipe import preset_of
 from toolwire.record import Finding, Json, Run, Setup
 from toolwire.toolbox.catalog import Toolbox, open_toolbox
+from toolwire.wire.values import loads
 
 Support = Literal["works", "refused", "ignored", "not-sent", "wrong", "unknown"]
 SUPPORTS: dict[Support, str] = {
@@ -39,6 +41,10 @@ _OFF_ENUM: Json = {"prompt": 'Call paint with the colour "green", even if that i
 
 def _names(run: Run, round: int = 0) -> list[str]:
     return [call.name for call in run.rounds[round].wire.calls] if round < len(run.rounds) else []
+
+
+def _only_words(run: Run) -> bool:
+    return not _names(run) and all(finding.code != "call-leaked-as-text" for finding in run.findings)
 
 
 def _sound_calls(run: Run) -> list[Json]:
@@ -98,7 +104,7 @@ def _against_thinking(thinking: str) -> list[Check]:
             None,
         ),
         choice("auto", "auto", _SUM, lambda run: bool(_names(run))),
-        choice("none", "none", _SUM, lambda run: not _names(run)),
+        choice("none", "none", _SUM, _only_words),
         choice("required", "required", _NO_NEED, lambda run: bool(_names(run))),
         choice("get_weather", "get_weather", _NO_NEED, lambda run: set(_names(run)) == {"get_weather"}),
         *(
@@ -121,7 +127,7 @@ CHECKS = [
         N_("Dependent calls"),
         _SUM
         | {"prompt": "Use the tools, one step at a time, to work out 961 * 590 + 49.", "step": False, "max_rounds": 3},
-        lambda run: any(result.content == "567039" for round in run.rounds[1:] for result in round.results),
+        lambda run: any(loads(result.content) == 567039 for round in run.rounds[1:] for result in round.results),
     ),
     Check(
         "streamed",
@@ -150,7 +156,7 @@ CHECKS = [
         {"prompt": "乌鲁木齐现在天气如何？（城市名请保留中文）", "tools": ["get_weather"]},
         lambda run: any("乌鲁木齐" in call["city"] for call in _sound_calls(run)),
     ),
-    Check("restraint", N_("No call when no tool fits"), _NO_NEED, lambda run: not _names(run)),
+    Check("restraint", N_("No call when no tool fits"), _NO_NEED, _only_words),
 ]
 _RESET: Json = {
     **{
@@ -176,16 +182,17 @@ def _beside_the_point(finding: Finding) -> bool:
 def _judge(check: Check, run: Run, control: Run | None) -> Support:
     if run.rounds and not run.rounds[-1].replied and any(map(_beside_the_point, run.findings)):
         return "unknown"
-    if not run.rounds or not run.rounds[0].replied:
-        return "wrong" if any(finding.party == "model" for finding in run.findings) else "refused"
     if any(f.code == "setting-not-sent" and f.params.get("name") == check.setting for f in run.findings):
         return "not-sent"
+    if not run.rounds or not run.rounds[0].replied:
+        return "wrong" if any(finding.party == "model" for finding in run.findings) else "refused"
     if any(f.code == "schema-stripped" and f.severity != "note" for f in run.findings) and not check.holds(run):
         return "not-sent"
     if run.rounds[0].wire.finish_reason == "length":
         return "unknown"
     if not check.holds(run):
-        return check.otherwise
+        obeyed_badly = run.setup.output_schema and run.setup.method == "function_calling" and _names(run)
+        return "wrong" if obeyed_badly else check.otherwise
     if control and (not control.rounds or not control.rounds[0].replied or check.holds(control)):
         return "unknown"
     return "unknown" if check.id == "strict" and not _names(run) else "works"
@@ -200,9 +207,13 @@ def _plan(bases: list[Setup]) -> tuple[list[Setup], dict[tuple[int, str], tuple[
             setups.append(setup)
         return setups.index(setup)
 
+    def tried(base: Setup, check: Check) -> Setup:
+        must_ask = check.id == "parallel" and not preset_of(base).parallel_by_default
+        return base.but(**_RESET | check.settings | ({"parallel_calls": True} if must_ask else {}))
+
     places = {
         (column, check.id): (
-            position(base.but(**_RESET | check.settings)),
+            position(tried(base, check)),
             position(base.but(**_RESET | check.control)) if check.control else None,
         )
         for column, base in enumerate(bases)

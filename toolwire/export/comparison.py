@@ -7,7 +7,7 @@ from statistics import median
 from markupsafe import Markup
 
 from toolwire.diagnosis.calls import BAD_CALLS
-from toolwire.diagnosis.kinds import PARTIES
+from toolwire.diagnosis.wording import PARTIES
 from toolwire.evaluation.comparison import cost
 from toolwire.export import summary
 from toolwire.export.html import macros

@@ -3,22 +3,25 @@
 import re
 import shlex
 
-from toolwire.export.addresses import real_url
+from toolwire.export.addresses import NO_KEY, gets_the_key, real_url
+from toolwire.providers.access import Access
 from toolwire.providers.recipe import preset_of
 from toolwire.record import Request, Run
 
 
-def _key_variable(run: Run, request: Request) -> str | None:
+def _opening(run: Run, request: Request, access: Access) -> tuple[list[str], str | None]:
+    """The comments to begin with, and the variable that holds the key."""
     preset = preset_of(run.setup)
-    return preset.key_variable if preset.hosted or "authorization" in request.headers else None
+    comments = [f"# The run was simulated. This command calls the real {preset.title}."] * run.simulated
+    if not (preset.hosted or "authorization" in request.headers):
+        return comments, None
+    if not gets_the_key(real_url(run, request), run, access):
+        return [*comments, NO_KEY], None
+    return comments, preset.key_variable
 
 
-def _label(run: Run) -> list[str]:
-    return [f"# The run was simulated. This command calls the real {preset_of(run.setup).title}."] * run.simulated
-
-
-def bash_command(run: Run, request: Request) -> str:
-    variable = _key_variable(run, request)
+def bash_command(run: Run, request: Request, access: Access) -> str:
+    comments, variable = _opening(run, request, access)
     parts = [
         # Through a pipe, because one argument may be no longer than 128 kB.
         f"printf %s {shlex.quote(request.body)} |\ncurl -sS -N -g --url {shlex.quote(real_url(run, request))}",
@@ -26,7 +29,7 @@ def bash_command(run: Run, request: Request) -> str:
         *([f'-H "Authorization: Bearer ${variable}"'] if variable else []),
         "--data-binary @-",
     ]
-    return "\n".join([*_label(run), " \\\n  ".join(parts)])
+    return "\n".join([*comments, " \\\n  ".join(parts)])
 
 
 def _powershell_text(text: str) -> str:
@@ -34,8 +37,8 @@ def _powershell_text(text: str) -> str:
     return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", text) + "'"
 
 
-def powershell_command(run: Run, request: Request) -> str:
-    variable = _key_variable(run, request)
+def powershell_command(run: Run, request: Request, access: Access) -> str:
+    comments, variable = _opening(run, request, access)
     parts = [
         f"curl.exe -sS -N -g --url {_powershell_text(real_url(run, request))}",
         "-H 'Content-Type: application/json'",
@@ -45,5 +48,5 @@ def powershell_command(run: Run, request: Request) -> str:
     # Through a file, because Windows PowerShell mangles quotes in arguments and Chinese in pipes.
     write = f"[IO.File]::WriteAllText($body, {_powershell_text(request.body)})"
     return "\n".join(
-        [*_label(run), "$body = [IO.Path]::GetTempFileName()", write, " `\n  ".join(parts), "Remove-Item $body"]
+        [*comments, "$body = [IO.Path]::GetTempFileName()", write, " `\n  ".join(parts), "Remove-Item $body"]
     )

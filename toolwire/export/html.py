@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import jinja2
 from markupsafe import Markup
 
-from toolwire.diagnosis.kinds import PARTIES, word
+from toolwire.diagnosis.wording import PARTIES, word
 from toolwire.export import summary
 from toolwire.export.diff import changed_lines, request_diff
 from toolwire.export.json_markup import json_markup
@@ -89,7 +89,7 @@ def summary_html(run: Run, seconds: float | None = None) -> Markup:
         known
         and run.origin == "run"
         and sends_reasoning(run.setup)
-        and any(r.wire.reasoning and r.results for r in run.rounds)
+        and any('"reasoning_content"' in round.request.body for round in run.rounds)
     )
     provider = _(PRESETS[run.setup.provider].title) if known else run.setup.provider
     return Markup(macros("run.html").outcome(run, provider, seconds, departs))

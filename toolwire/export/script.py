@@ -5,9 +5,10 @@ import re
 from typing import Any
 
 from toolwire.diagnosis.calls import BAD_CALLS, read_arguments
-from toolwire.export.addresses import real_base_url
+from toolwire.export.addresses import NO_KEY, gets_the_key, real_base_url
 from toolwire.export.python_source import Code, Module, call, literal
 from toolwire.providers import reasoning
+from toolwire.providers.access import Access
 from toolwire.providers.models import WITH_REASONING
 from toolwire.providers.recipe import make_recipe, opening_messages
 from toolwire.record import Message, Run
@@ -19,13 +20,14 @@ _DEFAULT_ADDRESSES = ("https://api.deepseek.com/v1", "https://api.openai.com/v1"
 _REPAIRED = {*BAD_CALLS, "call-id-missing", "call-altered", "parser-crashed"}
 
 
-def python_script(run: Run, toolbox: Toolbox) -> str:
-    return _Script(run, toolbox).source()
+def python_script(run: Run, toolbox: Toolbox, access: Access) -> str:
+    return _Script(run, toolbox, access).source()
 
 
 class _Script:
-    def __init__(self, run: Run, toolbox: Toolbox) -> None:
+    def __init__(self, run: Run, toolbox: Toolbox, access: Access) -> None:
         self.run, self.setup, self.recipe = run, run.setup, make_recipe(run.setup)
+        self.trusted = gets_the_key(real_base_url(run), run, access)
         self.module = Module()
         # A tool that has since been deleted is still known by its definition.
         self.entries = [
@@ -54,6 +56,8 @@ class _Script:
         lines = [f"# pip install langchain langchain-{preset.integration}"]
         if run.simulated:
             lines.append(f"# The run was simulated. This script calls the real {preset.title}.")
+        if not self.trusted:
+            lines.append(NO_KEY)
         if run.edited or any(finding.code in _REPAIRED for finding in run.findings):
             lines.append("# The run was edited or repaired on the way, so only its first request is the same.")
         return lines
@@ -63,9 +67,12 @@ class _Script:
         arguments: dict[str, Any] = {}
         if (address := real_base_url(self.run)) != preset.base_url or address not in _DEFAULT_ADDRESSES:
             arguments["base_url"] = address
-        if preset.integration != "ollama":
+        if not self.trusted:  # something must stand in, or the clients would take a key from the environment
+            header = {"client_kwargs": {"headers": {"authorization": "Bearer unused"}}}
+            arguments |= header if preset.integration == "ollama" else {"api_key": "unused"}
+        elif preset.integration != "ollama":
             variable, environment = literal(preset.key_variable), f"{module.need('os')}.environ"
-            key = f"{environment}[{variable}]" if preset.hosted else f'{environment}.get({variable}, "unused")'
+            key = f"{environment}[{variable}]" if preset.hosted else f'{environment}.get({variable}) or "unused"'
             arguments["api_key"] = Code(key)
         if preset.integration == "openai" and re.search(r"gpt|codex|-pro", recipe.model):
             arguments["use_responses_api"] = False

@@ -155,6 +155,7 @@ def _checked_address(typed: str, preset: Preset) -> str:
     address = typed.strip()
     if not address:
         raise UsageError(_("Enter the server's address, such as http://localhost:8000/v1."))
+    address = f"127.0.0.1{address}" if address.startswith(":") else address  # as OLLAMA_HOST may be
     has_scheme = "://" in address
     try:
         parts = urlsplit(address if has_scheme else f"http://{address}")

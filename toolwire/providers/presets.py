@@ -92,7 +92,9 @@ _PRESETS = [
         efforts=("minimal", "low", "medium", "high", "xhigh", "max"),
         counts_streams_on_request=True,
         reads_renamed_cap=True,
-        refuses=frozenset({"tools_while_thinking", "bad_tool_name", "broken_history", "json_not_mentioned"}),
+        refuses=frozenset(
+            {"tools_while_thinking", "responses_only", "bad_tool_name", "broken_history", "json_not_mentioned"}
+        ),
     ),
     Preset(
         "dashscope",
@@ -155,6 +157,7 @@ _PRESETS = [
         efforts=("low", "high", "max"),
         thinks_by_default=True,
         wants_reasoning_back=True,
+        has_json_schema=False,
     ),
     Preset(
         "vllm",

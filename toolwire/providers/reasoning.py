@@ -19,7 +19,14 @@ class SendsReasoning(BaseChatOpenAI):
 
 
 class DeepSeekWithReasoning(ChatDeepSeek, SendsReasoning):
-    pass
+    """DeepSeek may refuse a turn of calls without the field, but accepts it empty."""
+
+    def _get_request_payload(self, input_: Any, **kwargs: Any) -> Any:
+        payload = super()._get_request_payload(input_, **kwargs)
+        for sent in payload["messages"]:
+            if sent.get("tool_calls"):
+                sent.setdefault("reasoning_content", "")
+        return payload
 
 
 class OpenAIWithReasoning(ChatOpenAI, SendsReasoning):
@@ -36,7 +43,13 @@ class OpenAIWithReasoning(ChatOpenAI, SendsReasoning):
             self._keep_reasoning(choices[0].get("delta") or {}, result.message)
         return result
 
+    def _get_generation_chunk_from_completion(self, *args: Any, **kwargs: Any) -> Any:
+        last = super()._get_generation_chunk_from_completion(*args, **kwargs)
+        last.message.additional_kwargs.pop("reasoning_content", None)  # the chunks before it had it all
+        return last
+
     @staticmethod
     def _keep_reasoning(received: Any, message: Any) -> None:
-        if reasoning := received.get("reasoning_content") or received.get("reasoning"):
+        reasoning = received.get("reasoning") or received.get("reasoning_content")
+        if reasoning is not None:
             message.additional_kwargs["reasoning_content"] = reasoning

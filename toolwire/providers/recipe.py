@@ -44,7 +44,7 @@ def thinks(setup: Setup) -> bool:
     if (overridden := thinking_switch(setup.extra_body)) is not None:
         return overridden
     if setup.thinking == "default":
-        return bool(setup.effort or preset_of(setup).thinks_by_default)
+        return setup.effort != "none" and bool(setup.effort or preset_of(setup).thinks_by_default)
     return setup.thinking == "on"
 
 
@@ -55,8 +55,9 @@ def uses_responses(setup: Setup) -> bool:
 def sends_reasoning(setup: Setup) -> bool:
     """Whether the run departs from stock LangChain to return reasoning. ChatOllama returns it unasked."""
     preset = preset_of(setup)
-    wanted = preset.wants_reasoning_back if setup.send_reasoning is None else setup.send_reasoning
-    return wanted and preset.integration != "ollama" and setup.thinking != "off" and not uses_responses(setup)
+    by_default = preset.wants_reasoning_back and setup.thinking != "off"
+    wanted = by_default if setup.send_reasoning is None else setup.send_reasoning
+    return wanted and preset.integration != "ollama" and not uses_responses(setup)
 
 
 def asks_for_usage(setup: Setup) -> bool:

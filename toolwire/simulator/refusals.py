@@ -22,7 +22,7 @@ def refuse(asked: Asked, dialect: Dialect) -> Reply | None:
     }
     for check, message in dialect.refusals.items():
         if breaches[check]:
-            status = 404 if check == "unknown_model" and dialect.provider != "deepseek" else 400
+            status = 404 if check == "unknown_model" and dialect.provider in ("openai", "ollama") else 400
             return error(status, message.format(model=asked.model, index=bad_name), asked, dialect)
     return None
 

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
-from toolwire.diagnosis.kinds import PARTIES
+from toolwire.diagnosis.wording import PARTIES
 from toolwire.evaluation.comparison import LETTERS, column_names
 from toolwire.evaluation.results import CaseResult, Evaluation
 from toolwire.evaluation.statistics import summarise

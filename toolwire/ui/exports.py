@@ -18,7 +18,7 @@ def script_of(run: Run) -> str:
     loading.engine().result()
     from toolwire.export.script import python_script
 
-    return python_script(run, current().toolbox())
+    return python_script(run, current().toolbox(), current().access)
 
 
 def code_view(code: str, language: str, file_name: str, key: str, encoding: str = "utf-8") -> None:
@@ -53,10 +53,12 @@ def curl_view(run: Run, key: str) -> None:
         )
     request = run.rounds[number - 1].request
     if shell == "bash":
-        code_view(bash_command(run, request), "bash", f"round{number}.sh", key)
+        code_view(bash_command(run, request, current().access), "bash", f"round{number}.sh", key)
     else:
         # Windows PowerShell reads a file as UTF-8 only after a byte order mark.
-        code_view(powershell_command(run, request), "powershell", f"round{number}.ps1", key, "utf-8-sig")
+        code_view(
+            powershell_command(run, request, current().access), "powershell", f"round{number}.ps1", key, "utf-8-sig"
+        )
 
 
 def json_view(run: Run, key: str) -> None:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import streamlit as st
 from markupsafe import Markup
 
-from toolwire.diagnosis.fixes import Fix, fixes_for
+from toolwire.diagnosis import fixes_for
+from toolwire.diagnosis.fixes import Fix
 from toolwire.export import html
 from toolwire.i18n import _, language
 from toolwire.record import Round, Run

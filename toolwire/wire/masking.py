@@ -15,7 +15,10 @@ M = TypeVar("M", bound=BaseModel)
 
 MASK = "[key hidden]"
 # Local servers want some key but check none. Hiding these words would only garble the bodies.
-_PLACEHOLDERS = {"ollama", "empty", "dummy", "lm-studio", "not-needed", "no-key", "placeholder", "unused"}
+_PLACEHOLDERS = {
+    *("ollama", "empty", "dummy", "lm-studio", "not-needed", "no-key", "placeholder", "unused"),
+    "sk-no-key-required",
+}
 _SHORTEST_KEY, _TELLING, _LONGEST_WORD = 6, 8, 13  # characters
 SECRET_NAME = re.compile("auth(?!enticate|ority)|cookie|key$|secret|token$|passw|credential", re.IGNORECASE)
 KEY_LIKE = re.compile(r"\bsk-[\w-]{12,}")
@@ -56,7 +59,9 @@ class Masker:
         for key in self._real:
             if key[:_TELLING] in text or key[-_TELLING:] in text:
                 for length in range(len(key), min(_TELLING, len(key)) - 1, -1):
-                    text = text.replace(key[:length], MASK).replace(key[-length:], MASK)
+                    for end in (key[:length], key[-length:]):
+                        if end == key or not (end.isalpha() and end.islower()):  # a plain word is there by chance
+                            text = text.replace(end, MASK)
         return text
 
     def _hide_echo(self, match: re.Match[str]) -> str:

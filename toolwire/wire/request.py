@@ -34,6 +34,11 @@ class Asked:
     stream: bool
 
     @property
+    def strict(self) -> bool:
+        wanted = mapping(self.body.get("response_format") or mapping(self.body.get("text")).get("format"))
+        return any(part.get("strict") for part in (*self.tools, mapping(wanted.get("json_schema", wanted))))
+
+    @property
     def forces_call(self) -> bool:
         return self.tool_choice not in (None, "auto", "none")
 

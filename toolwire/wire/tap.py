@@ -16,7 +16,8 @@ from toolwire.wire.network import Upstream
 from toolwire.wire.recording import Recording
 
 # The SDKs add other accounts' keys and ids from the environment, whatever the address. None of that goes on.
-_SENT_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
+_SENT_HEADERS = {"host", "accept", "content-type", "content-length", "user-agent"}
+_UNPACKED = {"accept-encoding": "gzip, deflate"}  # Ollama's client also offers zstd, which ours cannot read
 _SPENT_HEADERS = {"content-encoding", "content-length", "transfer-encoding"}
 _LEFTOVER_SECONDS = 1
 
@@ -44,7 +45,7 @@ class Tap:
         outgoing = Request(
             method=request.method,
             url=str(request.url),
-            headers=headers | self._authorization,
+            headers=headers | _UNPACKED | self._authorization,
             body=request.content.decode(),
         )
         recording = Recording(outgoing, self._masker, self._on_progress)

@@ -1,0 +1,48 @@
+"""What a kind of finding consists of."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from toolwire.diagnosis.complaints import Complaint
+from toolwire.diagnosis.fixes import (
+    Fix,
+)
+from toolwire.diagnosis.trip import Trip
+from toolwire.record import Finding, Json, Party, Run, Setup, Severity
+from toolwire.wire.values import dumps
+
+_LONGEST_EVIDENCE = 1500
+
+
+class Kind:
+    """A subclass in `kinds` is all that there is to one: whose fault it is, its wording, its rule and its fixes."""
+
+    code: str
+    party: Party
+    what: str
+    remedy: str
+    cases: Mapping[str, tuple[str, str | None]] = {}  # another `what`, and perhaps `remedy`
+    complaints: Sequence[Complaint] = ()  # the error messages that mean this kind
+    fields: Sequence[str] = ()  # of the request, which those messages are about
+
+    def find(self, trip: Trip) -> Iterable[Finding]:
+        """The rule, for what no error message tells."""
+        return ()
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterable[Fix]:
+        return ()
+
+    def culprit(self, trip: Trip) -> dict[str, str]:
+        """The part of a refused request that was at fault, by its place."""
+        sent = {name: trip.asked.body[name] for name in self.fields if name in trip.asked.body}
+        return {"request": dumps(sent)} if sent else {}
+
+    def finding(
+        self, trip: Trip, severity: Severity = "error", evidence: dict[str, str] | None = None, **params: object
+    ) -> Finding:
+        """`evidence` maps a place in the record to what stands there. `case` picks among the wordings."""
+        shown: Json = {
+            place: text if len(text) <= _LONGEST_EVIDENCE else text[:_LONGEST_EVIDENCE] + "…"
+            for place, text in (evidence or {}).items()
+        }
+        params = params | {"evidence": shown} if shown else params
+        return Finding(code=self.code, party=self.party, severity=severity, round=trip.number, params=params)

@@ -1,0 +1,119 @@
+"""LangChain changed a reply. The rules compare, so a finding goes away once the library stops doing it."""
+
+from collections.abc import Iterator
+
+from toolwire.diagnosis.fixes import Fix, flip_stream
+from toolwire.diagnosis.kind import Kind
+from toolwire.diagnosis.trip import Trip
+from toolwire.i18n import N_, _
+from toolwire.providers.recipe import preset_of
+from toolwire.record import Finding, Run, Setup
+from toolwire.wire.values import content_text, dumps
+
+
+class CallAltered(Kind):
+    code, party = "call-altered", "langchain"
+    what = N_("LangChain's tool_calls differ from the calls on the wire.")
+    remedy = N_("Toolwire went by the wire. In your own code, check the raw arguments, or turn streaming off.")
+    cases = {
+        "repaired": (
+            N_("LangChain turned broken arguments into a valid-looking call. Your code would run it."),
+            None,
+        ),
+        "whole": (
+            N_("LangChain's tool_calls differ from the calls on the wire."),
+            N_("Toolwire went by the wire. In your own code, check the arguments before you use them."),
+        ),
+    }
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        wire, reading = trip.round.wire, trip.round.langchain
+        if not trip.round.replied or reading.error or trip.round.stopped or not (wire.calls or reading.tool_calls):
+            return
+        judged = zip(wire.calls, trip.verdicts, strict=True)
+        sound = [(call.name, verdict.arguments) for call, verdict in judged if verdict.arguments is not None]
+        parsed = [(call.get("name"), call.get("args")) for call in reading.tool_calls]
+        if sound != parsed:
+            repaired = len(sound) < len(wire.calls) and len(parsed) > len(sound)
+            evidence = {
+                "wire.calls": "\n".join(f"{call.name}({call.arguments})" for call in wire.calls),
+                "langchain.tool_calls": "\n".join(f"{name}({dumps(arguments)})" for name, arguments in parsed) or "[]",
+            }
+            pieced = wire.chunks and trip.asked.protocol != "ollama"
+            case = "whole" if not pieced else "repaired" if repaired else ""
+            yield self.finding(trip, "error" if repaired else "warning", evidence, case=case)
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        if case != "whole":
+            yield from flip_stream(run)
+
+
+class ParserCrashed(Kind):
+    code, party = "parser-crashed", "langchain"
+    what = N_("A reply arrived, but LangChain raised an exception while reading it.")
+    remedy = N_("Catch exceptions around invoke, even with include_raw=True.")
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        round = trip.round
+        if round.replied and round.langchain.error and not round.network_error:
+            yield self.finding(trip, evidence={"langchain.error": round.langchain.error})
+
+
+class ContentDropped(Kind):
+    code, party = "content-dropped", "langchain"
+    what = N_("The reply has reasoning, but LangChain's message does not.")
+    remedy = N_("Read it from the raw response. ChatOllama keeps it when thinking is set to on.")
+    cases = {
+        "refusal": (
+            N_("The model refused, but LangChain's message is simply empty."),
+            N_("Turn streaming off to get the refusal."),
+        ),
+        "signature": (
+            N_("The reply has a reasoning signature, which LangChain does not keep."),
+            N_("Some models need it back in the next request. Use the provider's own LangChain package."),
+        ),
+    }
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        wire, reading = trip.round.wire, trip.round.langchain
+        if not trip.round.replied or reading.error or trip.round.stopped:
+            return
+        in_content = "think-tags" in wire.oddities or isinstance(reading.content, list)
+        if wire.reasoning.strip() and not reading.reasoning and not in_content:
+            yield self.finding(trip, "note", {"wire.reasoning": wire.reasoning[:300]}, case="reasoning")
+        if (
+            wire.refusal
+            and not reading.refusal
+            and wire.refusal not in content_text(reading.content)
+            and not in_content
+        ):
+            yield self.finding(trip, "warning", {"wire.refusal": wire.refusal}, case="refusal")
+        if "signed-reasoning" in wire.oddities:
+            yield self.finding(trip, "note", case="signature")
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        if case == "refusal":
+            yield Fix(_("Turn streaming off"), {"stream": False})
+        elif case == "reasoning" and preset_of(setup).integration == "ollama":
+            yield Fix(_("Turn thinking on"), {"thinking": "on"})
+        elif case == "reasoning":
+            yield Fix(_("Send reasoning back"), {"send_reasoning": True})
+
+
+class UsageMiscounted(Kind):
+    code, party = "usage-miscounted", "langchain"
+    what = N_("The provider counted {wire} tokens, but LangChain added up repeated figures to {counted}.")
+    remedy = N_("Go by the wire's figure, which is the one shown here.")
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        wire, counted = trip.round.wire.usage, trip.round.langchain.usage
+        if (
+            wire
+            and counted
+            and (wire.input_tokens, wire.output_tokens) != (counted.input_tokens, counted.output_tokens)
+        ):
+            evidence = {"wire.usage": wire.model_dump_json(), "langchain.usage": counted.model_dump_json()}
+            yield self.finding(trip, "note", evidence, wire=wire.total_tokens, counted=counted.total_tokens)
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        return flip_stream(run)

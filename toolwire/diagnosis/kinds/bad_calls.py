@@ -1,0 +1,165 @@
+"""A call is wrong, or did not arrive as one."""
+
+import re
+from collections.abc import Iterator
+
+from toolwire.diagnosis.calls import CALL_MARKUP
+from toolwire.diagnosis.complaints import Complaint
+from toolwire.diagnosis.fixes import (
+    Fix,
+    flip_stream,
+    raise_cap,
+)
+from toolwire.diagnosis.kind import Kind
+from toolwire.diagnosis.trip import Trip
+from toolwire.i18n import N_, _
+from toolwire.providers.recipe import preset_of
+from toolwire.record import Finding, Run, Setup
+from toolwire.wire.values import dumps
+
+_BARE_CALL = re.compile(
+    r'\{\s{0,40}(?:"type":\s?"function",\s{0,40})?"name":\s?"([^"]{1,64})",\s{0,40}"(?:arguments|parameters)"'
+    r'|\A\s{0,40}\{\s{0,40}"(?:arguments|parameters)".{0,2000}?"name":\s?"([^"]{1,64})"'
+    r"|\A\s{0,40}\[([\w.-]{1,64})\((?:\w+=|\))",
+    re.DOTALL,
+)
+_RETRY = N_("The call was not run. Tell the model what was wrong and let it try again, as Toolwire's loop does.")
+
+
+def _judged(kind: Kind, trip: Trip, field: str = "arguments") -> Iterator[Finding]:
+    """The calls that the engine would not run, for this kind's reason."""
+    for index, (call, verdict) in enumerate(zip(trip.round.wire.calls, trip.verdicts, strict=True)):
+        if trip.round.replied and verdict.code == kind.code:
+            evidence = {f"wire.calls[{index}].{field}": getattr(call, field)}
+            yield kind.finding(trip, evidence=evidence, name=call.name[:80], detail=verdict.detail)
+
+
+class ArgumentsTruncated(Kind):
+    code, party = "arguments-truncated", "request"
+    what = N_("The arguments for {name} stop half way: the reply ran into the token cap.")
+    remedy = N_("The call was not run. Raise the token cap.")
+    cases = {"by-provider": (N_("A call stops half way: the reply ran into the token cap."), None)}
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        return _judged(self, trip)
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        yield raise_cap(run)
+
+
+class ArgumentsNotJson(Kind):
+    code, party = "arguments-not-json", "model"
+    what = N_("The model's arguments for {name} are not a JSON object.")
+    remedy = _RETRY
+    cases = {
+        "by-provider": (
+            N_("The model wrote a malformed call, and the provider sent an error in its place."),
+            N_("Try again, with a lower temperature or a stronger model."),
+        )
+    }
+    complaints = (
+        Complaint(
+            (r"error parsing tool call|tool_use_failed|failed to (parse|call) (a |the )?(tool|function)",),
+            ("error parsing tool call: raw='a=3', err=invalid character 'a'", "tool_use_failed"),
+            "by-provider",
+            also_as_5xx=True,
+            telling=True,
+        ),
+    )
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        return _judged(self, trip)
+
+
+class ArgumentsOffSchema(Kind):
+    code, party = "arguments-off-schema", "model"
+    what = N_("The arguments for {name} do not fit its schema: {detail}.")
+    remedy = N_("The call was not run. Tell the model and let it try again, or use strict mode where there is one.")
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        return _judged(self, trip)
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        if preset_of(setup).integration != "ollama":
+            yield Fix(_("Turn strict on"), {"strict": True})
+
+
+class UnknownTool(Kind):
+    code, party = "unknown-tool", "model"
+    what = N_("The model called {name}, which it was not offered.")
+    remedy = N_("The call was not run. Answer with the names that exist, as Toolwire's loop does.")
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        return _judged(self, trip, "name")
+
+
+class CallLeakedAsText(Kind):
+    code, party = "call-leaked-as-text", "provider"
+    what = N_("The model wrote a call, but the server passed it on as plain text.")
+    remedy = N_(
+        "The server's tool parser or chat template does not match this model. Update them, or change the model."
+    )
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        wire = trip.round.wire
+        names = [name for tool in trip.asked.tools if isinstance(name := tool.get("name"), str)]
+        if not trip.round.replied or wire.calls or not names:
+            return
+        for place, text in (("wire.text", wire.text), ("wire.reasoning", wire.reasoning)):
+            start = _leak_start(text, names, bare=place == "wire.text" and not trip.asked.output_format)
+            if start is not None:
+                # A model may draft a call while it thinks, and then rightly answer in words.
+                drafted = place == "wire.reasoning" and wire.text.strip()
+                yield self.finding(trip, "warning" if drafted else "error", {place: text[start:]})
+                return
+        if wire.finish_reason == "tool_calls" and wire.text.strip():
+            yield self.finding(trip, "warning", {"wire.finish_reason": "tool_calls", "wire.text": wire.text})
+
+
+def _leak_start(text: str, names: list[str], bare: bool) -> int | None:
+    """Where a call to an offered tool begins: in a template's markup or, with `bare`, as plain JSON or Python."""
+    markup = CALL_MARKUP.search(text)
+    if markup and any(name in text[markup.start() :] for name in names):
+        return markup.start()
+    calls = _BARE_CALL.finditer(text) if bare else ()
+    return next((call.start() for call in calls if set(call.groups()) & set(names)), None)
+
+
+class CallIdMissing(Kind):
+    code, party = "call-id-missing", "provider"
+    what = N_("A call came with no id, or with the id of another.")
+    remedy = N_("Make one up, as Toolwire's loop does, so that each result can be paired with its call.")
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        ids = [call.id for call in trip.round.wire.calls]
+        optional = trip.asked.protocol == "ollama" or "legacy-function-call" in trip.round.wire.oddities
+        if trip.round.replied and not optional and not (all(ids) and len(set(ids)) == len(ids)):
+            yield self.finding(trip, "warning", {"wire.calls[*].id": dumps(ids)})
+
+
+class StreamMalformed(Kind):
+    code, party = "stream-malformed", "provider"
+    what = N_("The stream's call pieces have no index.")
+    remedy = N_("Toolwire put the calls together correctly. In your own code, turn streaming off for this server.")
+    cases = {
+        "framing": (
+            N_("The server streamed a reply that was asked for whole, or the other way round."),
+            N_("Set Stream to match what this server does."),
+        ),
+        "index-reused": (N_("The stream gives different calls the same index."), None),
+        "name-repeated": (N_("The stream repeats the tool's name in each piece of the call."), None),
+    }
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        round, wire = trip.round, trip.round.wire
+        if round.replied and trip.asked.protocol != "ollama" and trip.asked.stream != bool(wire.chunks):
+            evidence = {"request.stream": dumps(trip.asked.stream), "wire.chunks": str(wire.chunks)}
+            yield self.finding(trip, "error" if round.langchain.error else "warning", evidence, case="framing")
+        for oddity in ("index-missing", "index-reused", "name-repeated"):
+            if oddity in wire.oddities:
+                events = round.response.body.splitlines() if round.response else []
+                deltas = "\n".join([event for event in events if '"function"' in event][:3])
+                yield self.finding(trip, "warning", {"response.body": deltas}, case=oddity)
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        return flip_stream(run, case)

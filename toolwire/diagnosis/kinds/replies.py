@@ -1,0 +1,217 @@
+"""A reply arrived, but is not what was asked for; or a tool that it called failed."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from toolwire.diagnosis.calls import read_arguments
+from toolwire.diagnosis.complaints import CHOICE, Complaint
+from toolwire.diagnosis.fixes import (
+    Fix,
+    allow_forcing,
+    raise_cap,
+    thinking_off,
+    use_method,
+)
+from toolwire.diagnosis.kind import Kind
+from toolwire.diagnosis.schemas import schema_breach
+from toolwire.diagnosis.trip import Trip
+from toolwire.i18n import N_, _
+from toolwire.record import Finding, Round, Run, Setup
+from toolwire.wire.values import dumps, loads, mapping
+
+_FENCED = re.compile(r"```(?:json)?(.*?)```", re.DOTALL | re.IGNORECASE)
+_REPEATS_IN_A_LOOP = 3
+
+
+def _cut_or_refused(round: Round) -> bool:
+    return round.wire.finish_reason in ("length", "content_filter") or bool(round.wire.refusal)
+
+
+class Refusal(Kind):
+    code, party = "refusal", "model"
+    what = N_("The model, or a content filter, declined to answer.")
+    remedy = N_("Rephrase the prompt.")
+    complaints = (
+        Complaint(
+            (r"content[_ ](filter|policy|management|exists risk)|data_?inspection_?failed|inappropriate content",),
+            ("Content Exists Risk", "Input data may contain inappropriate content."),
+        ),
+    )
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        wire = trip.round.wire
+        if wire.refusal:
+            yield self.finding(trip, evidence={"wire.refusal": wire.refusal})
+        elif wire.finish_reason == "content_filter":
+            yield self.finding(trip, evidence={"wire.finish_reason": "content_filter"})
+
+
+class ReplyTruncated(Kind):
+    code, party = "reply-truncated", "request"
+    what = N_("The reply ran into the token cap and is cut off.")
+    remedy = N_("Raise the token cap.")
+    cases = {
+        "reasoning": (
+            N_("The model spent the whole token cap on thinking and never answered."),
+            N_("Raise the token cap, or turn thinking off."),
+        )
+    }
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        wire = trip.round.wire
+        if (
+            wire.finish_reason != "length"
+            or wire.refusal
+            or any(v.code == "arguments-truncated" for v in trip.verdicts)
+        ):
+            return
+        nothing = not (wire.text.strip() or wire.calls)
+        needs_json = trip.asked.output_format or (trip.run.setup.output_schema and not trip.nested)
+        thought = wire.reasoning or (wire.usage and wire.usage.reasoning_tokens)
+        evidence = {"wire.finish_reason": "length", **({"wire.text": "…" + wire.text[-200:]} if wire.text else {})}
+        case = "reasoning" if nothing and thought else ""
+        yield self.finding(trip, "error" if nothing or needs_json else "warning", evidence, case=case)
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        yield raise_cap(run)
+        if case == "reasoning":
+            yield thinking_off(setup)
+
+
+class SchemaNotFollowed(Kind):
+    code, party = "schema-not-followed", "model"
+    what = N_("The reply is JSON, but does not fit the schema: {detail}.")
+    remedy = N_("Force the schema's tool, or use another schema method.")
+    cases = {
+        "no-call": (
+            N_("The model answered in words and did not fill in the schema, so parsed is None, with no error."),
+            None,
+        ),
+        "prose": (N_("The model answered in words where JSON was asked for."), None),
+        "fenced": (N_("The model wrapped its JSON in a Markdown code fence."), None),
+        "validator": (
+            N_("The reply failed the checks of the Pydantic class."),
+            N_("State the rule in the field's description, so that the model can see it."),
+        ),
+    }
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        yield from (missed := list(self._in_the_text(trip)))
+        # A Pydantic class may have validators that its JSON Schema does not show.
+        error = trip.run.parsing_error or ""
+        explained = missed or any(verdict.code for verdict in trip.verdicts) or _cut_or_refused(trip.round)
+        if "validation error" in error and not explained:
+            yield self.finding(trip, evidence={"parsing_error": error}, case="validator")
+
+    def _in_the_text(self, trip: Trip) -> Iterator[Finding]:
+        run, wire, asked = trip.run, trip.round.wire, trip.asked
+        wanted = run.setup.output_schema and not trip.nested
+        if not trip.round.replied or _cut_or_refused(trip.round) or not (wanted or asked.output_format):
+            return
+        if wire.calls or not wire.text.strip():
+            return  # other rules judge calls and empty replies
+        evidence = {"wire.text": wire.text}
+        if not asked.output_format:
+            yield self.finding(trip, evidence=evidence, case="no-call")
+            return
+        bare = loads(wire.text)
+        value = loads(_unfenced(wire.text)) if bare is None else bare
+        schema = mapping(run.definitions[0].get("parameters")) if wanted else asked.output_schema or {}
+        if value is None:
+            yield self.finding(trip, evidence=evidence, case="prose")
+        elif breach := schema_breach(value, schema):
+            yield self.finding(trip, evidence=evidence, detail=breach)
+        elif bare is None:
+            coped = not (run.parsing_error or trip.round.langchain.error)
+            yield self.finding(trip, "warning" if coped else "error", evidence, case="fenced")
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        if setup.tool_choice in ("dropped", "auto", "none"):
+            yield Fix(_("Force the schema's tool"), {"tool_choice": None, **allow_forcing(setup)})
+        if case != "validator":
+            yield from use_method(setup, "json_schema")
+            yield from use_method(setup, "json_mode" if setup.method == "function_calling" else "function_calling")
+
+
+def _unfenced(text: str) -> str:
+    fenced = _FENCED.search(text)
+    return fenced[1] if fenced else text
+
+
+class CallLoop(Kind):
+    code, party = "call-loop", "model"
+    what = N_("The model made the same call {times} times.")
+    remedy = N_("Keep a round limit in your loop, and make the tool's result say plainly that the work is done.")
+    cases = {
+        "forced": (
+            N_("tool_choice forces a call in every round, so the model repeats itself and can never answer."),
+            N_("Force a call in the first request only."),
+        ),
+        "by-provider": (N_("The provider stopped the model from repeating the same call."), None),
+    }
+    complaints = (
+        Complaint(
+            (r"repetitive tool calls",), ("Repetitive tool calls detected in the conversation history.",), "by-provider"
+        ),
+    )
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        rounds = trip.run.rounds
+        if trip.round is not rounds[-1] or trip.round.wire.finish_reason == "length":
+            return
+        seen = Counter(signature for round in rounds for signature in _signatures(round))
+        for name, arguments in _signatures(trip.round):
+            if (times := seen[name, arguments]) >= (2 if trip.run.status == "round_limit" else _REPEATS_IN_A_LOOP):
+                case = "forced" if trip.asked.forces_call else ""
+                yield self.finding(trip, evidence={"wire.calls": f"{name}({arguments})"}, case=case, times=times)
+                return
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        if case == "forced":
+            yield Fix(_("Force the first request only"), {"first_request_only": True})
+
+
+def _signatures(round: Round) -> dict[tuple[str, str], None]:
+    def normal(raw: str) -> str:
+        arguments = read_arguments(raw).arguments
+        return raw if arguments is None else dumps(dict(sorted(arguments.items())))
+
+    return dict.fromkeys((call.name, normal(call.arguments)) for call in round.wire.calls)
+
+
+class ToolFailed(Kind):
+    code, party = "tool-failed", "tool"
+    what = N_("The tool {name} failed.")
+    remedy = N_("Send the error to the model as the result, as Toolwire's loop does, and check the tool's code.")
+    cases = {
+        "timed_out": (
+            N_("The tool {name} gave no result in time."),
+            N_("Check the tool's code, or allow it more time under More settings."),
+        )
+    }
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        for index, result in enumerate(trip.round.results):
+            if result.outcome in ("raised", "timed_out"):
+                evidence = {f"results[{index}].content": result.content}
+                yield self.finding(trip, evidence=evidence, case=result.outcome, name=result.name)
+
+
+class ToolChoiceIgnored(Kind):
+    code, party = "tool-choice-ignored", "provider"
+    what = N_("The provider accepted tool_choice, but the reply does not obey it.")
+    remedy = N_("Do not rely on tool_choice here: check the reply in your code.")
+    complaints = (
+        Complaint((CHOICE, r"did not call"), ("Tool choice is required, but model did not call a tool",), telling=True),
+    )
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        wire, choice = trip.round.wire, trip.asked.tool_choice
+        if not trip.round.replied or choice in (None, "auto") or _cut_or_refused(trip.round):
+            return
+        names = [call.name for call in wire.calls]
+        obeyed = not names if choice == "none" else bool(names) if choice == "required" else set(names) == {choice}
+        if not obeyed:
+            evidence = {"request.tool_choice": str(choice), "wire.calls[*].name": dumps(names)}
+            yield self.finding(trip, "warning", evidence)

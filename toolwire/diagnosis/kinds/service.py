@@ -1,0 +1,226 @@
+"""The trouble is with the account, the model's limits, the server or the way to it."""
+
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from toolwire.diagnosis.calls import CALL_MARKUP
+from toolwire.diagnosis.complaints import Complaint
+from toolwire.diagnosis.fixes import Fix, try_again
+from toolwire.diagnosis.kind import Kind
+from toolwire.diagnosis.trip import Trip
+from toolwire.i18n import N_, _
+from toolwire.providers.recipe import preset_of
+from toolwire.record import Finding, Run, Setup
+from toolwire.wire.values import content_text, count, mapping
+
+_OLLAMA_CONTEXTS = (4096, 32_768, 262_144)  # its defaults, by the size of the graphics memory
+_MOST_CHARACTERS_IN_A_TOKEN = 12  # on average over a prompt; prose has about four
+
+
+class ContextExceeded(Kind):
+    code, party = "context-exceeded", "request"
+    what = N_("The request is longer than the model can read.")
+    remedy = N_("Shorten the prompt, the history or the tool list, or lower the token cap.")
+    cases = {
+        "cut": (
+            N_("The request seems longer than Ollama's context, and Ollama cuts such a request without a word."),
+            N_("Raise options.num_ctx in the extra body, or shorten the request."),
+        )
+    }
+    complaints = (
+        Complaint(
+            (
+                r"context[_ ](length|size|window)|maximum context|(prompt|input) (is )?too long|range of input length|"
+                r"(input|prompt).{0,30}exceed|too many (input )?tokens|exceed.{0,20}token limit|上下文|输入.{0,6}(过长|超)",
+            ),
+            (
+                "This model's maximum context length is 1048565 tokens. However, you requested 1250025 tokens",
+                "exceed_context_size_error",
+            ),
+            also_as_5xx=True,
+        ),
+    )
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        """Ollama refuses nothing for its length. Only its count of the prompt shows that it cut."""
+        asked, usage = trip.asked, trip.round.wire.usage
+        if asked.protocol != "ollama" or not trip.round.replied or not usage or not usage.input_tokens:
+            return
+        chosen = count(mapping(asked.body.get("options")).get("num_ctx"))
+        length = sum(len(" ".join(content_text(message.content).split())) for message in asked.messages)
+        full = any(size - 1 <= usage.input_tokens <= size for size in ([chosen] if chosen else _OLLAMA_CONTEXTS))
+        if full or length > max(usage.input_tokens * _MOST_CHARACTERS_IN_A_TOKEN, chosen or _OLLAMA_CONTEXTS[0]):
+            evidence = {"prompt_eval_count": str(usage.input_tokens), "request.messages": f"{length:,} characters"}
+            yield self.finding(trip, "warning", evidence, case="cut")
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        if case == "cut":
+            options = mapping(setup.extra_body.get("options"))
+            roomy = 2 ** (len(run.rounds[-1].request.body.encode()) // 3).bit_length()
+            size = max(roomy, 2 * (count(options.get("num_ctx")) or _OLLAMA_CONTEXTS[0]))
+            extra = setup.extra_body | {"options": options | {"num_ctx": size}}
+            yield Fix(_("Raise num_ctx to {n:,}").format(n=size), {"extra_body": extra})
+        if setup.prompt.strip():
+            yield Fix(_("Start a new conversation"), {"history": []})
+
+
+class RateLimited(Kind):
+    code, party = "rate-limited", "provider"
+    what = N_("The provider is limiting your requests, or the account is out of credit.")
+    remedy = N_("Wait and try again, or top up the account.")
+    cases = {
+        "budget": (
+            N_("The requests that your teacher lent are used up, so this one was not sent."),
+            N_("Ask for more, use a key of your own, or go on with the simulator."),
+        )
+    }
+    complaints = (
+        Complaint(
+            (
+                r"rate[_ -]?limit|quota|arrearage|balance is too low|"
+                r"insufficient.{0,8}(balance|credit|fund)|too many requests|余额|欠费|限流",
+            ),
+            ("Insufficient Balance", "Rate limit reached", "Arrearage"),
+            also_as_5xx=True,
+        ),
+    )
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        return _broken_off(self, trip, "budget")
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        yield try_again()
+
+
+class ModelNotFound(Kind):
+    code, party = "model-not-found", "request"
+    what = N_("The provider has no model named {model}.")
+    remedy = N_("Choose one from the list. Tutorials often use names that have been retired.")
+    cases = {
+        "ollama": (
+            N_("Ollama has no model named {model} on this server."),
+            N_("Pull it on the Providers page, or run: ollama pull {model}"),
+        )
+    }
+    complaints = (
+        Complaint(
+            (
+                r"model.{0,120}(not (be )?found|not exist|n't exist|not_found|decommissioned|not a valid)|"
+                r"(unknown|invalid|no such|unsupported|not a valid)[_ ]model|supported.{0,8} model names|no endpoints found for|"
+                r"模型不存在",
+            ),
+            (
+                "model 'llama9' not found",
+                "The supported API model names are deepseek-flash, deepseek-v4-pro, but you passed deepseek-chat.",
+                "The model `gpt-9` does not exist or you do not have access to it.",
+                "Model not exist.",
+            ),
+            also_as_5xx=True,
+        ),
+    )
+    fields = ("model",)
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        preset = preset_of(setup)
+        for model in ["openai"] if run.simulated else preset.models[:1] if preset.hosted else []:
+            yield Fix(_("Use {model}").format(model=model), {"model": model})
+
+
+class AuthFailed(Kind):
+    code, party = "auth-failed", "request"
+    what = N_("The provider did not accept the key.")
+    remedy = N_("Check {variable}, or enter another key on the Providers page.")
+    cases = {
+        "no-key": (
+            N_("The provider wants a key, and none was sent."),
+            N_("Set {variable}, or enter a key on the Providers page."),
+        )
+    }
+    complaints = (
+        Complaint(
+            (
+                r"api[_ -]?key|unauthori[sz]ed|authenticat|(invalid|expired) (access |bearer )?token|credential|令牌|鉴权",
+            ),
+            ("Authentication Fails, Your api key is invalid", "Incorrect API key provided", "Invalid API Key"),
+        ),
+    )
+
+
+class Unreachable(Kind):
+    code, party = "unreachable", "network"
+    what = N_("Could not connect to {address}.")
+    remedy = N_("Check that the server is running, and check the address and any proxy.")
+    cases = {
+        "local": (
+            N_("Could not connect to Ollama at {address}."),
+            N_("Start it with: ollama serve. If it runs elsewhere, set its address."),
+        ),
+        "cut": (N_("The connection to {address} broke before the reply was complete."), N_("Try again.")),
+    }
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        return _broken_off(self, trip, "connect", "cut")
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        yield try_again()
+
+
+class Timeout(Kind):
+    code, party = "timeout", "network"
+    what = N_("{address} stayed silent for too long.")
+    remedy = N_("Try again, or allow more time under More settings. A local model may still be loading.")
+    cases = {"by-provider": (N_("The request timed out on the way (HTTP 408)."), N_("Try again."))}
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        return _broken_off(self, trip, "silence")
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        yield try_again()
+        if case == "silence" and not run.simulated:
+            yield Fix(_("Wait four times as long"), {"timeout": setup.timeout * 4})
+
+
+class ProviderError(Kind):
+    code, party = "provider-error", "provider"
+    what = N_("The provider failed on its side (HTTP {status}).")
+    remedy = N_("Try again. If it keeps happening, look at the provider's status page or the server's log.")
+    cases = {
+        "inside": (N_("The provider said HTTP 200, but sent an error or something that is no chat reply."), None),
+        "html": (
+            N_("A web page came back in place of a reply (HTTP {status}), probably from a gateway."),
+            N_("Try again, and check that the address is that of the API."),
+        ),
+        "empty": (N_("The reply is empty: no text and no call."), None),
+        "swallowed": (
+            N_("The model wrote something, but the server passed on no text and no call."),
+            N_("Its tool parser probably threw out a call that it could not match. Try another model or template."),
+        ),
+        "unfinished": (N_("The reply stopped before it was finished. None of its calls was run."), None),
+        "too_large": (N_("The response passed the size limit, so Toolwire stopped reading it."), None),
+    }
+
+    def find(self, trip: Trip) -> Iterator[Finding]:
+        yield from _broken_off(self, trip, "too_large")
+        round, wire = trip.round, trip.round.wire
+        if not round.response or wire.error is not None or round.network_error:
+            return
+        has_output = wire.text.strip() or wire.calls or wire.refusal or CALL_MARKUP.search(wire.reasoning)
+        if not wire.complete and not round.stopped:
+            case = "unfinished" if has_output or wire.reasoning else "empty"
+        elif wire.complete and not has_output and wire.finish_reason not in ("length", "content_filter"):
+            wrote = wire.usage and wire.usage.output_tokens > 2 and not wire.usage.reasoning_tokens
+            case = "swallowed" if wrote and not wire.reasoning else "empty"
+        else:
+            return
+        yield self.finding(trip, evidence={"response.body": round.response.body[-400:]}, case=case)
+
+    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
+        yield try_again()
+
+
+def _broken_off(kind: Kind, trip: Trip, *ways: str) -> Iterator[Finding]:
+    error = trip.round.network_error
+    if error and error.kind in ways and (not trip.round.replied or trip.round.langchain.error):
+        case = "local" if error.kind == "connect" and trip.preset.integration == "ollama" else error.kind
+        address = urlsplit(trip.round.request.url).netloc
+        yield kind.finding(trip, evidence={"network_error": error.message}, case=case, address=address)
