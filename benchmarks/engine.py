@@ -1,5 +1,6 @@
 """Rows that need no browser."""
 
+import asyncio
 import json
 import os
 import subprocess
@@ -9,7 +10,8 @@ import urllib.request
 from pathlib import Path
 from statistics import median
 
-import psutil
+from benchmarks.apps import app, megabytes
+from benchmarks.client import Client
 
 
 def _setup(url, model, **settings):
@@ -103,19 +105,23 @@ def command(_url):
     )
 
 
-def growth(url):
-    from toolwire import engine
-    from toolwire.history import History
+def growth(_url):
+    async def press_run(process):
+        sizes = []
+        for visit in range(1, 41):
+            visitor = await Client().open(process.url)
+            await visitor.send()
+            await visitor.until("Give the model")
+            for _ in range(50):
+                await visitor.send(run=True)
+                await visitor.until("outcome answered")
+            await visitor.socket.close()
+            sizes += [megabytes(process)] if visit in (4, 20, 40) else []
+        return sizes
 
-    history, sizes = History(), []
-    for number in range(1, 2001):
-        engine.start(
-            _setup(url, "quick", tools=["add"]), on_progress=lambda run: history.save_run(run, "benchmark")
-        ).result()
-        if number in (200, 1000, 2000):
-            history.flush()
-            sizes.append(psutil.Process().memory_info().rss / 1e6)
-    yield "engine and history after 200, 1,000 and 2,000 runs: {:.0f}, {:.0f}, {:.0f} MB".format(*sizes)
+    with app() as process:
+        sizes = asyncio.run(press_run(process))
+    yield "the server after 200, 1,000 and 2,000 presses of Run: {:.0f}, {:.0f}, {:.0f} MB".format(*sizes)
 
 
 ROWS = [round_trip, stream, suite, command, growth]

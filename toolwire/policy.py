@@ -3,6 +3,8 @@
 import ipaddress
 from collections.abc import Sequence
 
+from toolwire.i18n import _
+
 MAX_ROUNDS = 100
 MAX_BATCH_RUNS = 50_000
 MAX_SHARED_BATCH_RUNS = 500
@@ -21,6 +23,11 @@ class UsageError(Exception):
 
 class OverBudget(Exception):
     """A request on a lent provider may not be sent."""
+
+
+def check_length(text: str) -> None:
+    if len(text) > MAX_INPUT_CHARACTERS:
+        raise UsageError(_("The text is longer than the limit of {n:,} characters.").format(n=MAX_INPUT_CHARACTERS))
 
 
 def is_loopback(host: str) -> bool:

@@ -231,6 +231,11 @@ class Run(BaseModel):
         """The part of `seconds` that Ollama spent loading the model."""
         return min(sum(round.wire.load_seconds or 0 for _, round in self.trips()), self.seconds)
 
+    @property
+    def working_seconds(self) -> float:
+        """The rest, which is what a comparison goes by."""
+        return self.seconds - self.load_seconds
+
 
 def first_problem(error: ValidationError) -> str:
     """The path of the first field that is wrong, and why."""

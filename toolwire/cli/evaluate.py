@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toolwire.cli.options import json_option, open_history, read_setup, reserve_stdout, setup_options, usage_errors
+from toolwire.i18n import _, ngettext
 
 if TYPE_CHECKING:
     from toolwire.evaluation.batch import Batch
@@ -70,11 +71,11 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score a model on SUITE: a CSV, XLSX, JSON Lines or BFCL file, or `starter` for the shipped one."""
-    from toolwire.cli.terminal import inert
-    from toolwire.evaluation.comparison import column_names
+    from toolwire.cli.terminal import inert, padded
+    from toolwire.evaluation.comparison import model_name
     from toolwire.evaluation.files import load_suite, starter_suite
     from toolwire.evaluation.suites import request_range, start_suite
-    from toolwire.export.scores import score_rows, verdicts
+    from toolwire.export.scores import request_count, score_rows, verdicts
     from toolwire.export.tables import results_csv, results_json
 
     stdout = reserve_stdout() if as_json else None
@@ -82,10 +83,8 @@ def evaluate(
         cases = starter_suite() if suite == "starter" else load_suite(Path(suite))
         cases.cases = cases.cases[:limit]
         setup, access, toolbox = read_setup(options)
-        fewest, most = request_range(cases, [setup], repeat)
-        click.echo(
-            f"{len(cases.cases)} cases, {fewest if fewest == most else f'{fewest} to {most}'} requests", err=True
-        )
+        size = ngettext("{n} case", "{n} cases", len(cases.cases))
+        click.echo(f"{size}, {request_count(*request_range(cases, [setup], repeat))}", err=True)
         evaluation, batch = start_suite(
             cases, [setup], access, toolbox, repeat, concurrency, open_history().save_result
         )
@@ -101,9 +100,11 @@ def evaluate(
                 click.echo(
                     inert(f"{result.outcome:<13}{result.id}  {result.party}: {result.kind}  {result.detail[:200]}")
                 )
-        click.echo(inert(f"\n{cases.name} · {column_names([setup])[0].partition(' · ')[2]}"))
+        click.echo(inert(f"\n{cases.name} · {model_name(setup)}"))
         click.echo(
-            "\n".join([*(f"{label:<26}{cells[0]}" for label, cells in score_rows(evaluation)), *verdicts(evaluation)])
+            "\n".join(
+                [*(padded(label, 26) + cells[0] for label, cells in score_rows(evaluation)), *verdicts(evaluation)]
+            )
         )
     passes = [result.passed for result in evaluation.results]
     too_low = passes.count(True) / evaluation.planned < (min_pass_rate or 0)
@@ -116,15 +117,15 @@ def evaluate(
 @json_option
 def probe(concurrency: int | None, as_json: bool, **options: Any) -> None:
     """Measure what a model really supports. Exits with 1 if nothing could be told."""
-    from toolwire.cli.terminal import inert
-    from toolwire.evaluation.comparison import column_names
+    from toolwire.cli.terminal import inert, padded
+    from toolwire.evaluation.comparison import model_name
     from toolwire.evaluation.probe import CHECKS, SUPPORTS, Probe, most_requests
     from toolwire.export.tables import probe_json
 
     stdout = reserve_stdout() if as_json else None
     with usage_errors():
         setup, access, toolbox = read_setup(options)
-        click.echo(f"At most {most_requests([setup])} requests", err=True)
+        click.echo(_("At most {n:,} requests").format(n=most_requests([setup])), err=True)
         history = open_history()
         started = Probe([setup], access, toolbox, concurrency, lambda run: history.save_run(run, "probe"))
     whole = _follow(started.batch)
@@ -132,11 +133,10 @@ def probe(concurrency: int | None, as_json: bool, **options: Any) -> None:
     if as_json:
         click.echo(probe_json(started), stdout)
     else:
-        click.echo(inert(column_names([setup])[0].partition(" · ")[2]))
+        click.echo(inert(model_name(setup)))
         for check, cell in zip(CHECKS, cells, strict=True):
             errors = [f.code for f in cell.run.findings if f.severity == "error"] if cell.run else []
-            support = SUPPORTS[cell.support] if cell.support else "-"
-            click.echo(
-                f"{check.id if check.thinking else check.title:<40}{support:<23}{', '.join(errors[:1])}".rstrip()
-            )
+            title = check.id if check.thinking else _(check.title)
+            support = _(SUPPORTS[cell.support]) if cell.support else "-"
+            click.echo(f"{padded(title, 40)}{padded(support, 23)}{''.join(errors[:1])}".rstrip())
     sys.exit(not whole or all(cell.support == "unknown" for cell in cells))

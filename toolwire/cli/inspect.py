@@ -5,6 +5,7 @@ from typing import BinaryIO
 import click
 
 from toolwire.cli.options import json_option, usage_errors
+from toolwire.i18n import _
 from toolwire.policy import MAX_FILE_BYTES
 
 
@@ -24,7 +25,8 @@ def inspect(file: BinaryIO, as_json: bool) -> None:
         click.echo(runs_json(runs))
         return
     for number, run in enumerate(runs, 1):
-        title = f"Run {number} of {len(runs)}: {run.setup.provider} {run.setup.model} (LangChain's reading is a replay)"
-        click.secho(inert(title), underline=True)
+        title = _("Run {number} of {total}: {model} (LangChain's reading is a replay)")
+        model = f"{run.setup.provider} {run.setup.model}"
+        click.secho(inert(title.format(number=number, total=len(runs), model=model)), underline=True)
         RunPrinter().conclude(run)
         click.echo()

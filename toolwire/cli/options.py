@@ -150,7 +150,7 @@ def open_history() -> History:
     def report() -> None:
         history.flush()
         if history.problem:
-            click.echo(f"Not saved. {history.problem}", err=True)
+            click.echo(f"{_('Runs are not being saved.')} {history.problem}", err=True)
 
     click.get_current_context().call_on_close(report)
     return history

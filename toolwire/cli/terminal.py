@@ -1,6 +1,7 @@
 """A run as text, printed while it happens."""
 
 import re
+import unicodedata
 
 import click
 
@@ -18,6 +19,11 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "bright_black"}
 def inert(text: str) -> str:
     """A model's text must not move the cursor or retitle the terminal."""
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def padded(text: str, width: int) -> str:
+    """A Chinese character takes two columns."""
+    return text.ljust(width - sum(unicodedata.east_asian_width(letter) in "WF" for letter in text))
 
 
 def _row(label: str, text: str, indent: str, colour: str = "cyan") -> None:

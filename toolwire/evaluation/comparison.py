@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import get_args
 
 from toolwire.i18n import N_, _
-from toolwire.providers.presets import PRESETS
+from toolwire.providers.presets import PRESETS, SIMULATOR
 from toolwire.providers.recipe import preset_of, thinks
 from toolwire.record import Json, Method, Run, Setup
 from toolwire.wire.values import dumps
@@ -50,6 +50,12 @@ def _shown(value: object) -> str:
     return value if isinstance(value, str) else dumps(value)
 
 
+def model_name(setup: Setup) -> str:
+    if setup.provider == SIMULATOR.name:
+        return _("simulated {model}").format(model=setup.model or SIMULATOR.models[0])
+    return setup.model or _(PRESETS[setup.provider].title)
+
+
 def column_names(setups: list[Setup]) -> list[str]:
     """A letter, the model, and whatever else tells each set-up from the others."""
     ignored = ("provider", "model", "prompt", "history", "replies")
@@ -58,15 +64,10 @@ def column_names(setups: list[Setup]) -> list[str]:
     ]
     names = []
     for letter, setup in zip(LETTERS, setups, strict=False):
-        model = (
-            _("simulated {model}").format(model=setup.model or "deepseek")
-            if setup.provider == "simulator"
-            else setup.model
-        )
         differences = [
             f"{name}: {_shown(getattr(setup, name))[:30]}" for name in varying[:2] if getattr(setup, name) != ""
         ]
-        names.append(" · ".join([letter, (model or _(PRESETS[setup.provider].title))[:40], *differences]))
+        names.append(" · ".join([letter, model_name(setup)[:40], *differences]))
     return names
 
 

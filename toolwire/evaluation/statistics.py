@@ -50,7 +50,7 @@ def summarise(evaluation: Evaluation, column: int) -> Summary:
     results = [result for result in evaluation.results if result.column == column]
     rates, scored = case_rates(results), [result.run for result in results if result.passed is not None]
     rate = fmean(rates.values()) if rates else None
-    seconds = sorted(run.seconds - run.load_seconds for run in scored)
+    seconds = sorted(run.working_seconds for run in scored)
     tokens = [count for run in scored if (count := run.tokens) is not None]
     return Summary(
         dict(Counter(result.outcome for result in results)),

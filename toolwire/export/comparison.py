@@ -66,7 +66,7 @@ def summary_table(names: list[str], columns: list[list[Run]], prices: list[Price
         (_("Rounds"), middle(lambda run: len(run.rounds))),
         (_("Tokens"), middle(lambda run: run.tokens, "{:,.0f}".format)),
         (_("Time to first token"), middle(_first_token, summary.duration)),
-        (_("Total time"), middle(lambda run: run.seconds - run.load_seconds or None, summary.duration)),
+        (_("Total time"), middle(lambda run: run.working_seconds or None, summary.duration)),
     ]
     if any(run.load_seconds for runs in ended for run in runs):
         loads = [max((run.load_seconds for run in runs), default=0) for runs in ended]

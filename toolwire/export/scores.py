@@ -6,7 +6,7 @@ from toolwire.evaluation.comparison import LETTERS
 from toolwire.evaluation.results import Evaluation
 from toolwire.evaluation.statistics import Summary, contest, summarise
 from toolwire.export.summary import duration
-from toolwire.i18n import N_, _
+from toolwire.i18n import N_, _, ngettext
 
 OUTCOMES = {
     "passed": N_("Passed"),
@@ -15,6 +15,12 @@ OUTCOMES = {
     "rate-limited": N_("Rate limited"),
     "outage": N_("Outage"),
 }
+
+
+def request_count(fewest: int, most: int) -> str:
+    if fewest == most:
+        return ngettext("{n} request", "{n} requests", most)
+    return _("{fewest:,} to {most:,} requests").format(fewest=fewest, most=most)
 
 
 def _rate(summary: Summary) -> str:

@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 import pydantic_core
 
+from toolwire.evaluation.comparison import LETTERS
 from toolwire.evaluation.probe import CHECKS, Probe
 from toolwire.evaluation.results import Evaluation
 from toolwire.evaluation.statistics import summarise
@@ -18,7 +19,7 @@ def result_rows(evaluation: Evaluation) -> list[Json]:
     return [
         {
             "id": result.id,
-            "column": "ABCD"[result.column],
+            "column": LETTERS[result.column],
             "provider": result.run.setup.provider,
             "model": result.run.setup.model,
             "repeat": result.repeat,
@@ -27,7 +28,7 @@ def result_rows(evaluation: Evaluation) -> list[Json]:
             "kind": result.kind,
             "party": result.party,
             "detail": result.detail,
-            "seconds": round(result.run.seconds - result.run.load_seconds, 4),
+            "seconds": round(result.run.working_seconds, 4),
             "tokens": result.run.tokens,
             "prompt": result.run.setup.prompt,
             "expected": dumps([call.model_dump() for call in result.expected]),

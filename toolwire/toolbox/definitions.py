@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from toolwire.i18n import _
-from toolwire.policy import MAX_INPUT_CHARACTERS, MAX_NESTING, MAX_TOOLS, UsageError, too_deep
+from toolwire.policy import MAX_NESTING, MAX_TOOLS, UsageError, check_length, too_deep
 from toolwire.providers.presets import find_preset
 from toolwire.record import Json, Setup
 from toolwire.wire.values import mapping, storable
@@ -16,8 +16,7 @@ _FENCED = re.compile(r"(\s*)```\w*(.*)```\s*", re.DOTALL)
 
 def parse_json(text: str) -> Any:
     """JSON that a user typed, or an error that says where it goes wrong."""
-    if len(text) > MAX_INPUT_CHARACTERS:
-        raise UsageError(_("The text is longer than the limit of {n:,} characters.").format(n=MAX_INPUT_CHARACTERS))
+    check_length(text)
     too_nested = UsageError(_("The JSON is nested more than {n} levels deep.").format(n=MAX_NESTING))
     text = text.removeprefix("\ufeff")
     if fenced := _FENCED.fullmatch(text):

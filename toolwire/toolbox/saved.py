@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from toolwire import background
 from toolwire.folders import data_folder
 from toolwire.i18n import _
-from toolwire.policy import MAX_INPUT_CHARACTERS, UsageError
+from toolwire.policy import UsageError, check_length
 from toolwire.providers.access import Access
 from toolwire.record import Json, Outcome
 from toolwire.toolbox import mcp
@@ -113,8 +113,7 @@ def _require_local(access: Access) -> None:
 def save_item(item: Item, access: Access) -> Item:
     """Reads the text, which for Python and MCP means running it, and stores the result."""
     _require_local(access)
-    if len(item.text) > MAX_INPUT_CHARACTERS:
-        raise UsageError(_("The text is longer than the limit of {n:,} characters.").format(n=MAX_INPUT_CHARACTERS))
+    check_length(item.text)
     item, masker = item.model_copy(), Masker(access.known_keys())
     others = [other for other in saved_items()[0] if other.id != item.id]
     if item.kind == "mcp":

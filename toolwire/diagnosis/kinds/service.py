@@ -1,5 +1,6 @@
 """The trouble is with the account, the model's limits, the server or the way to it."""
 
+import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
@@ -14,7 +15,7 @@ from toolwire.record import Finding, Run, Setup
 from toolwire.wire.values import content_text, count, mapping
 
 _OLLAMA_CONTEXTS = (4096, 32_768, 262_144)  # its defaults, by the size of the graphics memory
-_MOST_CHARACTERS_IN_A_TOKEN = 12  # on average over a prompt; prose has about four
+_A_TOKEN_AT_LEAST = re.compile(r"[a-zA-Z]+|\d{1,3}|[\u4e00-\u9fff]{1,4}")
 
 
 class ContextExceeded(Kind):
@@ -44,13 +45,14 @@ class ContextExceeded(Kind):
     def find(self, trip: Trip) -> Iterator[Finding]:
         """Ollama refuses nothing for its length. Only its count of the prompt shows that it cut."""
         asked, usage = trip.asked, trip.round.wire.usage
-        if asked.protocol != "ollama" or not trip.round.replied or not usage or not usage.input_tokens:
+        if asked.protocol != "ollama" or trip.run.simulated or not usage or not usage.input_tokens:
             return
         chosen = count(mapping(asked.body.get("options")).get("num_ctx"))
-        length = sum(len(" ".join(content_text(message.content).split())) for message in asked.messages)
-        full = any(size - 1 <= usage.input_tokens <= size for size in ([chosen] if chosen else _OLLAMA_CONTEXTS))
-        if full or length > max(usage.input_tokens * _MOST_CHARACTERS_IN_A_TOKEN, chosen or _OLLAMA_CONTEXTS[0]):
-            evidence = {"prompt_eval_count": str(usage.input_tokens), "request.messages": f"{length:,} characters"}
+        sizes = [chosen] if chosen else _OLLAMA_CONTEXTS
+        words = sum(len(_A_TOKEN_AT_LEAST.findall(content_text(message.content))) for message in asked.messages)
+        # One long message is cut to fit exactly. From a long conversation, whole messages are left out.
+        if usage.input_tokens in sizes or words > max(usage.input_tokens, sizes[0]):
+            evidence = {"prompt_eval_count": str(usage.input_tokens), "request.messages": f"≥ {words} tokens"}
             yield self.finding(trip, "warning", evidence, case="cut")
 
     def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:

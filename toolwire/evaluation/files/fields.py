@@ -130,10 +130,7 @@ def _definition(item: Any) -> Json:
 @lru_cache(maxsize=MAX_TOOLS)
 def _checked_definition(source: str) -> str:
     """Checking a schema is slow, and a suite repeats the same few on every row."""
-    try:
-        return dumps(definition_of(json.loads(source)))
-    except (TypeError, AttributeError, RecursionError):  # jsonschema trips over a `$schema` that is not text
-        raise UsageError(_("Its parameters must be a JSON Schema object.")) from None
+    return dumps(definition_of(json.loads(source)))
 
 
 def _validated(model: type[_Model], item: Any, example: str) -> _Model:

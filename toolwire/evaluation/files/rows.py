@@ -8,7 +8,7 @@ from toolwire.evaluation.files import fields
 from toolwire.evaluation.files.columns import COLUMNS
 from toolwire.evaluation.files.places import Row, at, check_count, shown
 from toolwire.i18n import _
-from toolwire.policy import MAX_INPUT_CHARACTERS, UsageError
+from toolwire.policy import UsageError, check_length
 from toolwire.record import Json
 from toolwire.wire.values import text
 
@@ -81,8 +81,7 @@ def _field(row: Json, column: str, read: Callable[[Any], _Value]) -> _Value:
 
 def _words(value: Any) -> str:
     words = fields.read_text(value)
-    if len(words) > MAX_INPUT_CHARACTERS:
-        raise UsageError(_("The text is longer than the limit of {n:,} characters.").format(n=MAX_INPUT_CHARACTERS))
+    check_length(words)
     return words
 
 
