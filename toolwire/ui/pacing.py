@@ -12,13 +12,16 @@ _QUICK_SECONDS, _POLL_SECONDS, _SECONDS_PER_RUN = 0.1, 0.15, 0.05
 _running: list[Job] = []
 
 
+def _still_running() -> list[Job]:
+    return [job for job in _running if job.run.status == "running"]
+
+
 def _crowd_seconds() -> float:
-    _running[:] = [job for job in _running if job.run.status == "running"]
-    return _SECONDS_PER_RUN * max(len(_running) - 1, 0)
+    return _SECONDS_PER_RUN * max(len(_still_running()) - 1, 0)
 
 
 def note_start(job: Job) -> None:
-    _running.append(job)
+    _running[:] = [*_still_running(), job]
 
 
 def give_a_head_start(job: Job) -> None:
