@@ -21,7 +21,8 @@ def tune_interpreter() -> None:
     sys.setswitchinterval(0.0005)
     # Libraries and large results are very many objects that stay. At the default rate, collecting among them
     # doubles the time to load an evaluation, and stalls every run for a tenth of a second now and then.
-    gc.set_threshold(50_000, 20, 20)
+    # The older generations follow soon after, or their garbage would pile up over thousands of runs.
+    gc.set_threshold(50_000, 2, 2)
 
 
 def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
