@@ -14,9 +14,7 @@ from toolwire.ui.batch_view import follow, start_or_stop
 from toolwire.ui.comparison_view import Comparison, comparison_view
 from toolwire.ui.lineup import check_lineup, lineup, set_lineup
 from toolwire.ui.markup import literal, show_refusal
-from toolwire.ui.mirrors import (
-    of_state,
-)
+from toolwire.ui.mirrors import of_state
 from toolwire.ui.session import current, ready_setups
 
 session, state = current(), st.session_state

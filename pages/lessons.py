@@ -7,9 +7,7 @@ from toolwire.lessons import ON_SIMULATOR, open_course, steps_of
 from toolwire.providers.presets import PRESETS
 from toolwire.ui.lesson_view import Progress, moral_view, question_view, step_view
 from toolwire.ui.markup import errors_kept, literal, show_refusal
-from toolwire.ui.mirrors import (
-    of_state,
-)
+from toolwire.ui.mirrors import of_state
 from toolwire.ui.run_view import job_view
 from toolwire.ui.session import current
 from toolwire.ui.widgets import switch

@@ -8,11 +8,7 @@ import streamlit as st
 from toolwire.i18n import _, ngettext
 from toolwire.providers.presets import PRESETS, SIMULATOR
 from toolwire.ui.host import app_address
-from toolwire.ui.mirrors import (
-    Mirror,
-    mirror,
-    several,
-)
+from toolwire.ui.mirrors import Mirror, mirror, several
 from toolwire.ui.session import current
 
 access = current().access

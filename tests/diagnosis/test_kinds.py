@@ -59,6 +59,7 @@ def test_a_healthy_run_has_no_finding(model, stream):
 
 
 UNSEEN = [
+    ("reasoning-not-returned", 400, "reasoning_content must be passed back when tool_choice is set in thinking mode"),
     ("provider-error", 500, "Internal error: tool_choice handler crashed"),
     ("request-rejected", 400, "This model does not support parallel tool calls"),
     ("request-rejected", 400, "'top_p' is not supported with reasoning models"),

@@ -8,6 +8,7 @@ from tests.support.runs import SUMS, calls, codes, on, run
 from tests.support.server import Raw, failure
 from toolwire.diagnosis import fixes_for
 from toolwire.diagnosis.forecast import forecast
+from toolwire.diagnosis.wording import word
 from toolwire.record import Message, Reply, Setup
 
 FILM = {"prompt": "A film.", "output_schema": "Movie"}
@@ -78,6 +79,8 @@ def test_forecasts(settings, warned):
         ("ollama", {"thinking": "off", "extra_body": {"options": {"seed": 1}}, "temperature": 0}, []),
         ("openai", {**FILM, "method": "json_schema", "strict": False}, [("strict", "")]),
         ("openai", {**FILM, "method": "json_mode", "tool_choice": "required"}, [("tool_choice", "")]),
+        ("deepseek", {"strict": True}, []),
+        ("openai", {"extra_body": {"temperature": 0.2, "options": {"temperature": 0.9}}}, []),
         ("deepseek", {"tools": ["add"], "strict": True}, [("strict", "beta")]),
     ],
 )
@@ -175,3 +178,19 @@ def test_ollama_host_may_be_only_a_port(server, monkeypatch):
     server.dialect = "ollama"
     monkeypatch.setenv("OLLAMA_HOST", f":{server.server_port}")
     assert run(provider="ollama", prompt="Hello").status == "answered"
+
+
+def test_only_the_option_that_ollama_lacks_is_named():
+    result = run(prompt="Hi", model="ollama", thinking="off", extra_body={"options": {"num_ctx": 8192, "min_p": 0.1}})
+    assert result.findings[0].params["evidence"]["setup.extra_body"] == '{"options": {"min_p": 0.1}}'
+
+
+def test_a_filter_leads_the_call_that_it_cut():
+    cut = calls(("add", '{"a": 1')).model_copy(update={"finish_reason": "content_filter"})
+    assert codes(run(**SUMS, replies=[cut], max_rounds=1))[0] == "refusal"
+
+
+def test_a_repair_without_a_stream_is_told_as_one_and_blames_no_stream():
+    result = run(**SUMS, replies=[calls(("add", '{"a": NaN, "b": 2}'))])
+    what, remedy = word(next(finding for finding in result.findings if finding.code == "call-altered"))
+    assert "valid-looking" in what and "streaming" not in remedy

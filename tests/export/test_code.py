@@ -170,3 +170,9 @@ def test_an_empty_variable_is_no_key(server, tmp_path, monkeypatch):
 def test_simulated_strict_deepseek_is_exported_to_beta():
     result = run(prompt="1 + 2", tools=["add"], strict=True)
     assert "https://api.deepseek.com/beta/chat/completions" in bash_command(result, result.rounds[0].request, Access())
+
+
+def test_another_path_on_the_typed_host_is_another_address(server):
+    result = run(on(server), base_url=f"{server.url}/theirs/v1", prompt="Hello")
+    mine = Access(typed_addresses={"deepseek": f"{server.url}/mine/v1"})
+    assert "DEEPSEEK_API_KEY" not in python_script(result, open_toolbox(), mine)

@@ -17,7 +17,7 @@ class Complaint:
     samples: tuple[str, ...]  # real messages, for the tests and the troubleshooting page
     case: str = ""
     also_as_5xx: bool = False
-    telling: bool = False  # tried before the others, whose words it shares
+    precedence: int = 0  # for one that shares its words with others: the highest is tried first
 
     def matches(self, message: str) -> bool:
         return all(re.search(pattern, message, re.IGNORECASE | re.DOTALL) for pattern in self.all_of)

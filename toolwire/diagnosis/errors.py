@@ -14,7 +14,7 @@ _ERROR_CODE = re.compile(r'"(?:code|type|param)"\s*:\s*"([\w.]{1,60})"')
 _STATUS_INSIDE = re.compile(r'"error"\s*:\s*\{[^{}]*"code"\s*:\s*([45]\d\d)\b')  # as gateways put it in a 200
 COMPLAINTS = sorted(
     ((kind.code, complaint) for kind in KINDS.values() for complaint in kind.complaints),
-    key=lambda pair: not pair[1].telling,
+    key=lambda pair: -pair[1].precedence,
 )
 
 

@@ -7,10 +7,8 @@ from toolwire.providers.recipe import model_of, preset_of, thinks
 from toolwire.record import Setup
 from toolwire.wire import validity
 
-_NO_TOOLS_WITH_REASONING, _RESPONSES_ONLY = (
-    re.compile(r"gpt-(5\.[4-9]|6)"),
-    re.compile(r"^gpt-5.*-pro|^gpt-5\.6-sol|codex"),
-)
+_NO_TOOLS_WITH_REASONING = re.compile(r"gpt-(5\.[4-9]|6)")
+_RESPONSES_ONLY = re.compile(r"^gpt-5.*-pro|^gpt-5\.6-sol|codex")
 _WARNINGS = {
     "responses_only": N_("{provider} probably offers this model only on the Responses API."),
     "forced_while_thinking": N_("{provider} will probably refuse a forced tool call while thinking."),

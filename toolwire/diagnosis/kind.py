@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from toolwire.diagnosis.complaints import Complaint
-from toolwire.diagnosis.fixes import (
-    Fix,
-)
+from toolwire.diagnosis.fixes import Fix
 from toolwire.diagnosis.trip import Trip
 from toolwire.record import Finding, Json, Party, Run, Setup, Severity
 from toolwire.wire.values import dumps

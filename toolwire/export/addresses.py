@@ -9,7 +9,7 @@ from toolwire.providers.recipe import preset_of
 from toolwire.record import Request, Run
 from toolwire.wire.request import ENDPOINT, read_request
 
-NO_KEY = "# No key is sent, because this address is neither the provider's nor one that you typed."
+NO_KEY = "# No key is sent, because this address is neither the provider's nor the one now typed for it."
 
 
 def real_url(run: Run, request: Request) -> str:
@@ -35,4 +35,9 @@ def gets_the_key(url: str, run: Run, access: Access) -> bool:
     for address in ("", access.typed_addresses.get(preset.name, "")):
         with suppress(UsageError):
             trusted.append(access.base_url(preset, address))
-    return any(url.split("/")[:3] == address.split("/")[:3] for address in trusted)
+    return _root(url) in map(_root, trusted)
+
+
+def _root(url: str) -> str:
+    """Not only the host, because a gateway may have the account in its path."""
+    return ENDPOINT.sub("", url).removesuffix("/v1").removesuffix("/beta")

@@ -52,12 +52,14 @@ def uses_responses(setup: Setup) -> bool:
     return setup.api == "responses" and preset_of(setup).integration == "openai"
 
 
+def wants_reasoning_sent(setup: Setup) -> bool:
+    by_default = preset_of(setup).wants_reasoning_back and setup.thinking != "off"
+    return by_default if setup.send_reasoning is None else setup.send_reasoning
+
+
 def sends_reasoning(setup: Setup) -> bool:
     """Whether the run departs from stock LangChain to return reasoning. ChatOllama returns it unasked."""
-    preset = preset_of(setup)
-    by_default = preset.wants_reasoning_back and setup.thinking != "off"
-    wanted = by_default if setup.send_reasoning is None else setup.send_reasoning
-    return wanted and preset.integration != "ollama" and not uses_responses(setup)
+    return wants_reasoning_sent(setup) and preset_of(setup).integration != "ollama" and not uses_responses(setup)
 
 
 def asks_for_usage(setup: Setup) -> bool:

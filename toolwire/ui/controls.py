@@ -14,13 +14,7 @@ from toolwire.toolbox.definitions import parse_definitions, parse_object
 from toolwire.ui import loading
 from toolwire.ui.draft import Draft
 from toolwire.ui.markup import literal
-from toolwire.ui.mirrors import (
-    Mirror,
-    dropdown,
-    optional_number,
-    segments,
-    several,
-)
+from toolwire.ui.mirrors import Mirror, dropdown, optional_number, segments, several
 from toolwire.ui.provider_controls import address_field, provider_controls, rerun_when_done
 from toolwire.ui.session import Session
 

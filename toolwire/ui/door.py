@@ -5,9 +5,7 @@ import streamlit as st
 from toolwire.classroom import Classroom
 from toolwire.i18n import _
 from toolwire.ui.markup import errors_kept, show_refusal
-from toolwire.ui.mirrors import (
-    mirror,
-)
+from toolwire.ui.mirrors import mirror
 
 
 def admitted(room: Classroom, visitor: str) -> bool:

@@ -6,10 +6,7 @@ from toolwire.examples import EXAMPLES, Variation
 from toolwire.i18n import _
 from toolwire.simulator.faults import FAULTS, broken_setup
 from toolwire.ui.markup import literal
-from toolwire.ui.mirrors import (
-    mirror,
-    segments,
-)
+from toolwire.ui.mirrors import mirror, segments
 from toolwire.ui.session import Session
 
 _IN_SIGHT = 4

@@ -10,11 +10,7 @@ from toolwire.i18n import LANGUAGES, Language, _, language
 from toolwire.ui import loading
 from toolwire.ui.door import admitted
 from toolwire.ui.markup import literal
-from toolwire.ui.mirrors import (
-    mirror,
-    segments,
-    tell_all_again,
-)
+from toolwire.ui.mirrors import mirror, segments, tell_all_again
 from toolwire.ui.session import current, switch_language
 
 _DRAWN_BEFORE_LANGCHAIN = ("", "providers", "teacher")

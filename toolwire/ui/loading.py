@@ -6,7 +6,9 @@ Wait for a stage before importing what it loads: two threads at one import can g
 import gc
 import importlib
 import inspect
+import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache
 
@@ -17,44 +19,41 @@ from toolwire.ui import host
 _PAGE_SECONDS, _WIDGETS_SECONDS = 0.1, 0.5
 
 
-@cache
-def interface() -> Future[None]:
+def _stage(load: Callable[[], None]) -> Callable[[], Future[None]]:
+    """The first call starts it on a thread, and every call gets the same future."""
+    lock, start = threading.Lock(), cache(lambda: background.in_thread(load))
+
+    def started() -> Future[None]:
+        with lock:
+            return start()
+
+    return started
+
+
+@_stage
+def interface() -> None:
     """Begun with the server, and done while the browser reads Streamlit's own scripts."""
-
-    def load() -> None:
-        time.sleep(_PAGE_SECONDS)
-        importlib.import_module("toolwire.ui.local_ollama").local_models()
-        for name in ("frame", "conversation", "controls", "example_picker", "saved_setups"):
-            importlib.import_module(f"toolwire.ui.{name}")
-        importlib.import_module("toolwire.export.html").empty_html()
-        inspect.stack()  # slow the first time, which would be at Streamlit's first element
-
-    return background.in_thread(load)
+    time.sleep(_PAGE_SECONDS)
+    importlib.import_module("toolwire.ui.local_ollama").local_models()
+    for name in ("frame", "conversation", "controls", "example_picker", "saved_setups"):
+        importlib.import_module(f"toolwire.ui.{name}")
+    importlib.import_module("toolwire.export.html").empty_html()
+    inspect.stack()  # slow the first time, which would be at Streamlit's first element
 
 
-@cache
-def toolbox() -> Future[None]:
-    earlier = interface()
-
-    def load() -> None:
-        earlier.result()
-        time.sleep(_WIDGETS_SECONDS)
-        importlib.import_module("toolwire.toolbox.catalog").open_toolbox(host.shared())
-
-    return background.in_thread(load)
+@_stage
+def toolbox() -> None:
+    interface().result()
+    time.sleep(_WIDGETS_SECONDS)
+    importlib.import_module("toolwire.toolbox.catalog").open_toolbox(host.shared())
 
 
-@cache
-def engine() -> Future[None]:
-    earlier = toolbox()
+@_stage
+def engine() -> None:
+    toolbox().result()
+    from toolwire.engine import start
+    from toolwire.record import Setup
 
-    def load() -> None:
-        earlier.result()
-        from toolwire.engine import start
-        from toolwire.record import Setup
-
-        for model in ("deepseek", "ollama"):  # the SDKs put much off until their first request
-            start(Setup(model=model, prompt="1 + 1", tools=["add"])).result()
-        gc.freeze()  # the libraries stay, so no collection need look through them
-
-    return background.in_thread(load)
+    for model in ("deepseek", "ollama"):  # the SDKs put much off until their first request
+        start(Setup(model=model, prompt="1 + 1", tools=["add"])).result()
+    gc.freeze()  # the libraries stay, so no collection need look through them

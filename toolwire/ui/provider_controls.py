@@ -13,11 +13,7 @@ from toolwire.providers.presets import PRESETS, SIMULATOR, Preset
 from toolwire.providers.recipe import preset_of
 from toolwire.ui.draft import Draft
 from toolwire.ui.markup import literal
-from toolwire.ui.mirrors import (
-    dropdown,
-    mirror,
-    segments,
-)
+from toolwire.ui.mirrors import dropdown, mirror, segments
 from toolwire.ui.session import Session
 
 _QUICK_LIST_SECONDS = 0.05

@@ -8,10 +8,7 @@ import streamlit as st
 from toolwire.i18n import N_, _
 from toolwire.toolbox.saved import Item, Kind, copy_of, delete_item, save_item
 from toolwire.ui.markup import errors_shown, literal
-from toolwire.ui.mirrors import (
-    Mirror,
-    mirror,
-)
+from toolwire.ui.mirrors import Mirror, mirror
 from toolwire.ui.session import Session
 
 WAYS_IN = {

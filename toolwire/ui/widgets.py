@@ -5,10 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from toolwire.i18n import _, language, speaking
-from toolwire.ui.mirrors import (
-    mirror,
-    segments,
-)
+from toolwire.ui.mirrors import mirror, segments
 
 
 def switch(key: str, options: dict[str, str]) -> str:

@@ -60,7 +60,8 @@ class Masker:
             if key[:_TELLING] in text or key[-_TELLING:] in text:
                 for length in range(len(key), min(_TELLING, len(key)) - 1, -1):
                     for end in (key[:length], key[-length:]):
-                        if end == key or not (end.isalpha() and end.islower()):  # a plain word is there by chance
+                        by_chance = end != key and end.isalpha() and end.islower() and length < _LONGEST_WORD
+                        if not by_chance:
                             text = text.replace(end, MASK)
         return text
 

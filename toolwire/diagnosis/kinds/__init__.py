@@ -1,12 +1,20 @@
 """Every kind of finding. A new one is one more class in one of these modules."""
 
 from toolwire.diagnosis.kind import Kind
-from toolwire.diagnosis.kinds import altered_replies, altered_requests, bad_calls, rejections, replies, service
+from toolwire.diagnosis.kinds import (
+    altered_replies,
+    altered_requests,
+    bad_calls,
+    cut_short,
+    rejections,
+    replies,
+    service,
+)
 
 # The order counts: the first complaint that matches wins, and causes come before the layers that hid them.
 KINDS: dict[str, Kind] = {
     kind.code: kind()
-    for module in (rejections, service, bad_calls, replies, altered_replies, altered_requests)
+    for module in (rejections, service, cut_short, bad_calls, replies, altered_replies, altered_requests)
     for kind in Kind.__subclasses__()
     if kind.__module__ == module.__name__
 }

@@ -10,20 +10,18 @@ from toolwire.providers.recipe import preset_of
 from toolwire.record import Finding, Run, Setup
 from toolwire.wire.values import content_text, dumps
 
+_REPAIRED = N_("LangChain turned broken arguments into a valid-looking call. Your code would run it.")
+_CHECK_THEM = N_("Toolwire went by the wire. In your own code, check the arguments before you use them.")
+
 
 class CallAltered(Kind):
     code, party = "call-altered", "langchain"
     what = N_("LangChain's tool_calls differ from the calls on the wire.")
     remedy = N_("Toolwire went by the wire. In your own code, check the raw arguments, or turn streaming off.")
     cases = {
-        "repaired": (
-            N_("LangChain turned broken arguments into a valid-looking call. Your code would run it."),
-            None,
-        ),
-        "whole": (
-            N_("LangChain's tool_calls differ from the calls on the wire."),
-            N_("Toolwire went by the wire. In your own code, check the arguments before you use them."),
-        ),
+        "repaired": (_REPAIRED, None),
+        "whole": (what, _CHECK_THEM),  # where no stream is to blame
+        "repaired-whole": (_REPAIRED, _CHECK_THEM),
     }
 
     def find(self, trip: Trip) -> Iterator[Finding]:
@@ -40,11 +38,11 @@ class CallAltered(Kind):
                 "langchain.tool_calls": "\n".join(f"{name}({dumps(arguments)})" for name, arguments in parsed) or "[]",
             }
             pieced = wire.chunks and trip.asked.protocol != "ollama"
-            case = "whole" if not pieced else "repaired" if repaired else ""
+            case = "-".join(["repaired"] * repaired + ["whole"] * (not pieced))
             yield self.finding(trip, "error" if repaired else "warning", evidence, case=case)
 
     def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
-        if case != "whole":
+        if "whole" not in case:
             yield from flip_stream(run)
 
 

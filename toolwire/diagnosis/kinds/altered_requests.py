@@ -37,7 +37,7 @@ class ReasoningNotReturned(Kind):
                 "Missing `reasoning_content` field in the assistant message at message index 2.",
                 "thinking is enabled but reasoning_content is missing in assistant tool call message at index 2",
             ),
-            telling=True,
+            precedence=2,
         ),
     )
 
@@ -115,11 +115,11 @@ def _unsent(trip: Trip) -> Iterator[tuple[str, Any, Severity, str]]:
         yield "parallel_calls", setup.parallel_calls, "warning", ""
     if setup.offered and setup.strict is not None and setup.strict != asked.strict:
         yield "strict", setup.strict, "warning", ""
-    elif setup.strict and trip.preset.integration == "deepseek" and trip.run.origin == "run" and not _at_beta(trip):
+    elif setup.offered and setup.strict and _misses_beta(trip):
         yield "strict", True, "warning", "beta"
     if setup.temperature is not None and "temperature" not in sent:
         yield "temperature", setup.temperature, "warning", ""
-    if missing := {name: value for name, value in setup.extra_body.items() if not _holds(sent.get(name), value)}:
+    if missing := _not_in(asked.body, setup.extra_body):
         yield "extra_body", missing, "warning", ""
     if "max_completion_tokens" in sent and "max_tokens" not in sent and setup.max_tokens:
         overrun = any(r.wire.usage and r.wire.usage.output_tokens > setup.max_tokens for r in trip.run.rounds)
@@ -127,16 +127,20 @@ def _unsent(trip: Trip) -> Iterator[tuple[str, Any, Severity, str]]:
             yield "max_tokens", setup.max_tokens, "warning" if overrun else "note", "renamed"
 
 
-def _at_beta(trip: Trip) -> bool:
+def _misses_beta(trip: Trip) -> bool:
     """ChatDeepSeek goes there by itself, but only from its exact default address."""
-    return trip.run.simulated or "/beta/" in trip.round.request.url
+    real = trip.run.origin == "run" and not trip.run.simulated
+    return real and trip.preset.integration == "deepseek" and "/beta/" not in trip.round.request.url
 
 
-def _holds(sent: Any, wanted: Any) -> bool:
-    """An object may have gained other fields."""
-    if isinstance(wanted, dict):
-        return all(_holds(mapping(sent).get(name), value) for name, value in wanted.items())
-    return bool(sent == wanted)
+def _not_in(sent: Json, wanted: Json) -> Json:
+    missing: Json = {}
+    for name, value in wanted.items():
+        if isinstance(value, dict):  # it may have gained other fields
+            missing |= {name: inner} if (inner := _not_in(mapping(sent.get(name)), value)) else {}
+        elif sent.get(name) != value:
+            missing[name] = value
+    return missing
 
 
 class SchemaStripped(Kind):

@@ -5,11 +5,7 @@ from collections.abc import Iterator
 
 from toolwire.diagnosis.calls import CALL_MARKUP
 from toolwire.diagnosis.complaints import Complaint
-from toolwire.diagnosis.fixes import (
-    Fix,
-    flip_stream,
-    raise_cap,
-)
+from toolwire.diagnosis.fixes import Fix, flip_stream, raise_cap
 from toolwire.diagnosis.kind import Kind
 from toolwire.diagnosis.trip import Trip
 from toolwire.i18n import N_, _
@@ -63,7 +59,7 @@ class ArgumentsNotJson(Kind):
             ("error parsing tool call: raw='a=3', err=invalid character 'a'", "tool_use_failed"),
             "by-provider",
             also_as_5xx=True,
-            telling=True,
+            precedence=2,
         ),
     )
 

@@ -4,13 +4,7 @@ import re
 from collections.abc import Iterator
 
 from toolwire.diagnosis.complaints import CHOICE, DENIED, THINKING, Complaint
-from toolwire.diagnosis.fixes import (
-    Fix,
-    thinking_off,
-    unforce,
-    use_method,
-    use_responses,
-)
+from toolwire.diagnosis.fixes import Fix, thinking_off, unforce, use_method, use_responses
 from toolwire.diagnosis.kind import Kind
 from toolwire.diagnosis.trip import Trip
 from toolwire.i18n import N_, _
@@ -68,7 +62,7 @@ class ForcedChoiceWhileThinking(Kind):
                 "required or object in thinking mode",
                 "tool_choice specified is incompatible with thinking enabled",
             ),
-            telling=True,
+            precedence=1,
         ),
     )
     fields = ("tool_choice", *THINKING_FIELDS)
@@ -215,6 +209,7 @@ class ResponseFormatUnsupported(Kind):
                 "'messages' must contain the word 'json' in some form, to use 'response_format' of type 'json_object'.",
             ),
             "word",
+            precedence=1,
         ),
         Complaint(
             (
@@ -262,7 +257,7 @@ class ToolsUnsupported(Kind):
             ),
             "flags",
             also_as_5xx=True,
-            telling=True,
+            precedence=1,
         ),
         Complaint(
             (r"\btools\b", THINKING, r"/responses|responses api"),
@@ -271,7 +266,7 @@ class ToolsUnsupported(Kind):
                 "To use function tools, use /v1/responses or set reasoning_effort to 'none'.",
             ),
             "responses",
-            telling=True,
+            precedence=1,
         ),
         Complaint(
             (r"\btools?\b|function[_ ]call|工具|函数调用", rf"{DENIED}|no endpoints"),

@@ -6,13 +6,7 @@ from collections.abc import Iterator
 
 from toolwire.diagnosis.calls import read_arguments
 from toolwire.diagnosis.complaints import CHOICE, Complaint
-from toolwire.diagnosis.fixes import (
-    Fix,
-    allow_forcing,
-    raise_cap,
-    thinking_off,
-    use_method,
-)
+from toolwire.diagnosis.fixes import Fix, allow_forcing, use_method
 from toolwire.diagnosis.kind import Kind
 from toolwire.diagnosis.schemas import schema_breach
 from toolwire.diagnosis.trip import Trip
@@ -26,57 +20,6 @@ _REPEATS_IN_A_LOOP = 3
 
 def _cut_or_refused(round: Round) -> bool:
     return round.wire.finish_reason in ("length", "content_filter") or bool(round.wire.refusal)
-
-
-class Refusal(Kind):
-    code, party = "refusal", "model"
-    what = N_("The model, or a content filter, declined to answer.")
-    remedy = N_("Rephrase the prompt.")
-    complaints = (
-        Complaint(
-            (r"content[_ ](filter|policy|management|exists risk)|data_?inspection_?failed|inappropriate content",),
-            ("Content Exists Risk", "Input data may contain inappropriate content."),
-        ),
-    )
-
-    def find(self, trip: Trip) -> Iterator[Finding]:
-        wire = trip.round.wire
-        if wire.refusal:
-            yield self.finding(trip, evidence={"wire.refusal": wire.refusal})
-        elif wire.finish_reason == "content_filter":
-            yield self.finding(trip, evidence={"wire.finish_reason": "content_filter"})
-
-
-class ReplyTruncated(Kind):
-    code, party = "reply-truncated", "request"
-    what = N_("The reply ran into the token cap and is cut off.")
-    remedy = N_("Raise the token cap.")
-    cases = {
-        "reasoning": (
-            N_("The model spent the whole token cap on thinking and never answered."),
-            N_("Raise the token cap, or turn thinking off."),
-        )
-    }
-
-    def find(self, trip: Trip) -> Iterator[Finding]:
-        wire = trip.round.wire
-        if (
-            wire.finish_reason != "length"
-            or wire.refusal
-            or any(v.code == "arguments-truncated" for v in trip.verdicts)
-        ):
-            return
-        nothing = not (wire.text.strip() or wire.calls)
-        needs_json = trip.asked.output_format or (trip.run.setup.output_schema and not trip.nested)
-        thought = wire.reasoning or (wire.usage and wire.usage.reasoning_tokens)
-        evidence = {"wire.finish_reason": "length", **({"wire.text": "…" + wire.text[-200:]} if wire.text else {})}
-        case = "reasoning" if nothing and thought else ""
-        yield self.finding(trip, "error" if nothing or needs_json else "warning", evidence, case=case)
-
-    def fixes(self, run: Run, setup: Setup, case: str) -> Iterator[Fix]:
-        yield raise_cap(run)
-        if case == "reasoning":
-            yield thinking_off(setup)
 
 
 class SchemaNotFollowed(Kind):
@@ -203,7 +146,7 @@ class ToolChoiceIgnored(Kind):
     what = N_("The provider accepted tool_choice, but the reply does not obey it.")
     remedy = N_("Do not rely on tool_choice here: check the reply in your code.")
     complaints = (
-        Complaint((CHOICE, r"did not call"), ("Tool choice is required, but model did not call a tool",), telling=True),
+        Complaint((CHOICE, r"did not call"), ("Tool choice is required, but model did not call a tool",), precedence=1),
     )
 
     def find(self, trip: Trip) -> Iterator[Finding]:
