@@ -42,7 +42,7 @@ def keep(way: str) -> None:
 def listing() -> None:
     runs = [*reversed(capture.runs if capture else ()), *reversed(imported)]
     if not runs:
-        st.caption(_("Nothing yet. Round trips appear here as they happen."))
+        st.caption(_("No round trips yet. They will appear here."))
         return
     run = next((run for run in runs if run.id == state.get("shown_run")), runs[0])
     with st.sidebar, st.container(gap="xxsmall"):

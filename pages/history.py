@@ -45,7 +45,7 @@ def table_key(ids: list[str]) -> str:
 def selected(table: pd.DataFrame, ids: list[str]) -> list[str]:
     """The ticked rows, or else the row of the cell that was clicked."""
     modes: list[Literal["multi-row", "single-cell"]] = ["multi-row", "single-cell"]
-    height = min(250, 38 + 35 * len(ids))
+    height: int | Literal["content"] = 250 if len(ids) > 6 else "content"
     chosen = st.dataframe(
         table, hide_index=True, height=height, on_select="rerun", selection_mode=modes, key=table_key(ids)
     ).selection
@@ -63,8 +63,7 @@ def matching_runs(*query: Any) -> tuple[list[RunRow], int]:
 
 
 def confirmed(label: str) -> bool:
-    with st.popover(_("Delete"), icon=":material/delete:", size="small"):
-        return st.button(label, type="primary", key="delete")
+    return st.menu_button(_("Delete"), [label], icon=":material/delete:", size="small") is not None
 
 
 def runs_view() -> None:
@@ -108,12 +107,15 @@ def runs_view() -> None:
             else _("Every run is saved here. There is none yet.")
         )
         return
+    if not rows:  # the last page has just been deleted
+        state[page_key] = -(-total // PAGE)
+        st.rerun()
     columns = [_("Time"), _("Prompt"), _("Model"), _("Outcome"), _("Findings"), _("From")]
     table = [
         (
             when(r.started),
             r.prompt,
-            f"{r.provider} {r.model}",
+            f"{_(PRESETS[r.provider].title) if r.provider in PRESETS else r.provider} · {r.model}",
             _(STATUSES[r.status]),
             r.codes,
             _(SOURCES.get(r.source, r.source)),
@@ -150,7 +152,9 @@ def evaluations_view() -> None:
         return
     table = [(when(started), title, f"{passed} / {runs}") for _id, started, title, passed, runs in rows]
     ids = selected(pd.DataFrame(table, columns=[_("Time"), _("Suite"), _("Passed")]), [row[0] for row in rows])
-    if ids and confirmed(ngettext("Delete {n} evaluation for good", "Delete {n} evaluations for good", len(ids))):
+    if not ids:
+        st.caption(_("Click a row to open it."))
+    elif confirmed(ngettext("Delete {n} evaluation for good", "Delete {n} evaluations for good", len(ids))):
         for id in ids:
             history.delete_evaluation(id)
         st.rerun()

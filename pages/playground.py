@@ -25,7 +25,7 @@ with st.container(gap="xsmall"):
 with st.container(horizontal=True, vertical_alignment="center", key="prompt"):
     st.text_area(
         _("Prompt"),
-        placeholder=_("Ask something"),
+        placeholder=_("Press Run to go on from the earlier messages") if draft.setup.history else _("Ask something"),
         height="content",
         label_visibility="collapsed",
         **draft.setting("prompt"),

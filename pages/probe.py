@@ -47,9 +47,10 @@ def matrix(probe: Probe) -> None:
                 on_click=put,
                 args=("probe_cell", None),
             )
-            title = check.id if check.thinking else _(check.title)
+            thinking = _("thinking on") if check.thinking == "on" else _("thinking off")
+            title = f"{check.title} · {thinking}" if check.thinking else _(check.title)
             st.markdown(
-                literal(f"{names[column]} · {title}: {_(SUPPORTS[cell.support or 'unknown'])}"), width="content"
+                literal(f"{names[column]} · {title} → {_(SUPPORTS[cell.support or 'unknown'])}"), width="content"
             )
             sides = {"run": _("With the setting"), "control": _("Control, without it")}
             run = cell.control if cell.control and switch("probe.side", sides) == "control" else cell.run

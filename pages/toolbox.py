@@ -33,6 +33,11 @@ def edit_a_copy(entry: Entry) -> None:
     begin(Item(kind="python", text=module.source()))
 
 
+def heading(title: str) -> None:
+    st.space("xsmall")
+    st.caption(title)
+
+
 with st.sidebar, st.container(gap="xxsmall"):
     if not session.access.shared:
         label = _("New tool")
@@ -47,7 +52,7 @@ with st.sidebar, st.container(gap="xxsmall"):
         )
     unsaved = [draft for draft, _form in drafts().values() if all(draft.id != item.id for item in items)]
     if items or unsaved:
-        st.caption(_("Yours"))
+        heading(_("Yours"))
     for item in [*items, *unsaved]:
         chosen = editing is not None and editing.id == item.id
         label = literal(", ".join(item.names)[:60]) or _("Draft {number}").format(number=unsaved.index(item) + 1)
@@ -59,7 +64,7 @@ with st.sidebar, st.container(gap="xxsmall"):
             on_click=begin,
             args=(item,),
         )
-    st.caption(_("From the tools folder"))
+    heading(_("From the tools folder"))
     for name in (name for name in toolbox.entries if name not in mine):
         chosen = editing is None and name == state.get("sample", "add")
         label = f"**{literal(name)}**" if chosen else literal(name)
@@ -70,7 +75,7 @@ for problem in toolbox.problems:
 if editing is None:
     entry = toolbox.entries.get(state.get("sample", "add")) or next(iter(toolbox.entries.values()))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader(literal(entry.name), anchor=False, width="content")
+        st.markdown(f"##### {literal(entry.name)}", anchors=False, width="content")
         if entry.symbol and not entry.make and entry.name not in mine and not session.access.shared:
             help = _("Your copy takes the sample's place until you delete it.")
             st.button(

@@ -17,8 +17,12 @@ def join(page, url, passcode):
     field = page.get_by_label("Passcode", exact=True)
     expect(field).to_have_attribute("type", "password")
     expect(page.get_by_placeholder("Search")).to_have_count(0)
+    field.fill("wrong")
+    page.get_by_role("button", name="Join").click(delay=300)  # a hand leaves the field well before it lets go
+    idle(page)
+    expect(page.get_by_text("That is not the passcode.")).to_be_visible()
     field.fill(passcode)
-    page.get_by_role("button", name="Join").click()
+    field.press("Enter")
     expect(page.get_by_text("There is none yet")).to_be_visible()
     page.get_by_role("link", name="Playground").click()
     expect(page.get_by_role("combobox", name="Provider")).to_be_visible()

@@ -41,7 +41,7 @@ def test_a_stream_survives_controls_and_pages_until_stopped_and_markup_stays_tex
         server.queue.append(Reply(text=markup))
         press(page, "Run")
         expect(page.locator(".outcome .answer")).to_have_text(markup)
-        page.get_by_text("Raw bytes").click()
+        page.locator(".pane.provider").get_by_text("Raw bytes").click()
         page.locator("[data-action$=response]").click()
         idle(page)
         expect(page.get_by_role("dialog")).to_contain_text("data: [DONE]")

@@ -160,7 +160,10 @@ def _tools(draft: Draft, known: list[str]) -> None:
             height=160,
             label_visibility="collapsed",
             **draft.typed(
-                "pasted_tools", _pretty(pasted()), lambda t: draft.change(tools=[*named(), *parse_definitions(t)])
+                "pasted_tools",
+                _("Tool definitions"),
+                _pretty(pasted()),
+                lambda t: draft.change(tools=[*named(), *parse_definitions(t)]),
             ),
         )
         _problem(draft, "pasted_tools")
@@ -184,7 +187,7 @@ def _schema(draft: Draft, known: list[str]) -> None:
             placeholder='{"title": "…", "type": "object", "properties": {…}}',
             height=160,
             label_visibility="collapsed",
-            **draft.typed("pasted_schema", _pretty(pasted), paste),
+            **draft.typed("pasted_schema", _("Schema"), _pretty(pasted), paste),
         )
         _problem(draft, "pasted_schema")
     dropdown(
@@ -230,7 +233,10 @@ def _more_settings(session: Session, draft: Draft) -> None:
         placeholder='{"options": {"num_ctx": 8192}}' if preset.integration == "ollama" else '{"top_p": 0.9}',
         help=_("A JSON object whose fields are added to the request."),
         **draft.typed(
-            "extra_body", _pretty(setup.extra_body), lambda text: draft.change(extra_body=parse_object(text))
+            "extra_body",
+            _("Extra body"),
+            _pretty(setup.extra_body),
+            lambda text: draft.change(extra_body=parse_object(text)),
         ),
     )
     _problem(draft, "extra_body")

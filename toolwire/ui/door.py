@@ -4,15 +4,18 @@ import streamlit as st
 
 from toolwire.classroom import Classroom
 from toolwire.i18n import _
-from toolwire.ui.markup import errors_kept, show_refusal
+from toolwire.policy import UsageError
+from toolwire.ui.markup import literal
 from toolwire.ui.mirrors import mirror
 
 
 def admitted(room: Classroom, visitor: str) -> bool:
     def enter(guess: str) -> None:
-        with errors_kept():
+        try:
             room.enter(visitor, guess)
             st.session_state.pop("session", None)  # begin afresh, on what is lent
+        except UsageError as error:
+            st.session_state.turned_away = str(error)
 
     if token := st.query_params.get("teacher"):
         del st.query_params["teacher"]  # the address bar may be on the projector
@@ -25,5 +28,6 @@ def admitted(room: Classroom, visitor: str) -> bool:
         st.subheader(_("Join the class"), anchor=False)
         st.text_input(_("Passcode"), type="password", autocomplete="off", max_chars=80, **mirror("passcode", "", enter))
         st.button(_("Join"), type="primary", width="stretch")  # leaving the field is what sends it
-        show_refusal()
+        if reason := st.session_state.get("turned_away"):  # kept, or the click on Join that follows would wipe it
+            st.error(literal(reason))
     return False

@@ -51,9 +51,14 @@ class Draft:
         shown = unset if value is None else value
         return self.control(name, shown, lambda new: self.change(**{name: None if new == unset else new}))
 
-    def typed(self, name: str, default: str, on_edit: Callable[[str], None]) -> Mirror:
+    def typed(self, name: str, label: str, default: str, on_edit: Callable[[str], None]) -> Mirror:
+        """A problem names the field, because Run reports it too, when the field may be folded away."""
+
         def edit(text: str) -> None:
             self.texts[name] = text
-            on_edit(text)
+            try:
+                on_edit(text)
+            except UsageError as error:
+                raise UsageError(f"{label}: {error}") from None
 
         return self.control(name, self.texts.get(name, default), edit)

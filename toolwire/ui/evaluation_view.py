@@ -14,6 +14,7 @@ from toolwire.export.html import macros
 from toolwire.export.scores import OUTCOMES, score_rows, verdicts
 from toolwire.export.tables import results_csv, results_json
 from toolwire.i18n import _
+from toolwire.providers.presets import SIMULATOR
 from toolwire.ui.markup import literal, show
 from toolwire.ui.run_view import run_view
 from toolwire.ui.widgets import download, switch
@@ -40,6 +41,8 @@ def evaluation_view(evaluation: Evaluation) -> None:
         return
     if lines := verdicts(evaluation):
         st.markdown(literal("\n".join(lines)))
+    if any(setup.provider == SIMULATOR.name for setup in evaluation.setups):
+        st.caption(_("The simulator knows only sums and the weather, so its score says nothing about any model."))
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         view = switch("evaluation.view", {"charts": _("Charts"), "all": _("All cases"), "failed": _("Failed cases")})
         st.space("stretch")
@@ -96,7 +99,7 @@ def _charts(evaluation: Evaluation) -> None:
             base.mark_rule(size=3, color=_PARTY_COLOURS["network"]).encode(x=alt.X("low:Q", title=None), x2="high:Q")
             + base.mark_point(filled=True, size=160, opacity=1).encode(x="median:Q", tooltip=["median:Q"])
         )
-    for column, chart in zip(st.columns(3), charts, strict=True):
+    for column, chart in zip(st.columns(3, gap="large"), charts, strict=True):
         column.altair_chart(chart)
 
     failures = runs.dropna(subset="kind").groupby(["column", "kind", "party"]).size().reset_index(name="runs")
@@ -144,7 +147,7 @@ def _cases(evaluation: Evaluation, only_failed: bool) -> None:
             )
             for results in shown
         ],
-        columns=["id", *letters, "prompt"],
+        columns=[_("Case"), *letters, _("Prompt")],
     )
     key = f"{evaluation.id}.{only_failed}"
     chosen = st.dataframe(table, hide_index=True, height=280, on_select="rerun", selection_mode="single-cell", key=key)

@@ -9,7 +9,7 @@ from toolwire.examples import EXAMPLES
 from toolwire.i18n import LANGUAGES, Language, _, language
 from toolwire.ui import loading
 from toolwire.ui.door import admitted
-from toolwire.ui.markup import literal
+from toolwire.ui.markup import literal, show_news
 from toolwire.ui.mirrors import mirror, segments, tell_all_again
 from toolwire.ui.session import current, switch_language
 
@@ -43,6 +43,7 @@ def show_pages(list_pages: Callable[[bool], dict[str, list[st.Page]]]) -> None:
         st.markdown(f"##### {page.title}", anchors=False)
     if problem := session.history.problem:
         st.warning(literal(f"{_('Runs are not being saved.')} {problem}"))
+    show_news()
     page.run()
     loading.engine()  # only now, so that loading LangChain does not slow the first page down
 
@@ -62,4 +63,7 @@ def _switch_language(new: Language) -> None:
     session = current()
     if session.example and (prompts := EXAMPLES[session.example].translations(session.draft.setup.prompt)):
         session.draft.change(prompt=prompts[new])
+    for example in EXAMPLES.values():
+        if prompts := example.translations(st.session_state.get("compare_prompt", "")):
+            st.session_state.compare_prompt = prompts[new]
     switch_language(new)

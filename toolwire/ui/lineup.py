@@ -24,9 +24,13 @@ def lineup(session: Session, page: str, fewest: int, offers: bool = True) -> lis
     if page not in session.lineups:
         set_lineup(session, page, [session.draft.setup] * fewest)
     drafts = session.lineups[page]
+    editing = any(st.session_state.get(f"{draft.name}.editor") for draft in drafts)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         for draft, name in zip(drafts, column_names([draft.setup for draft in drafts]), strict=True):
-            editor = st.popover(literal(name), icon=":material/tune:", key=f"{draft.name}.editor", on_change="rerun")
+            if not editing:  # a new label would close its own popover, and push the next one aside
+                st.session_state[f"{draft.name}.label"] = name
+            label = literal(st.session_state.get(f"{draft.name}.label", name))
+            editor = st.popover(label, icon=":material/tune:", key=f"{draft.name}.editor", on_change="rerun")
             if editor.open:
                 with editor, st.container(gap="xsmall", width=300):
                     setup_controls(session, draft, by_hand=False, offers=offers)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 import pydantic_core
 import streamlit as st
@@ -53,3 +54,14 @@ def errors_kept() -> Iterator[None]:
 def show_refusal() -> None:
     if refusal := st.session_state.pop("refusal", None):
         st.error(literal(refusal))
+
+
+def announce(news: str) -> NoReturn:
+    """Ends a callback with a toast. Drawn from a fragment's callback, it would replace the page's style sheet."""
+    st.session_state.news = news
+    st.rerun()
+
+
+def show_news() -> None:
+    if news := st.session_state.pop("news", None):
+        st.toast(literal(news))

@@ -54,7 +54,7 @@ def provider_card(session: Session, preset: Preset) -> None:
     access = session.access
     ready, _state = readiness(session, preset)
     key = f"card.{preset.name}"
-    st.subheader(_(preset.title), anchor=False)
+    st.markdown(f"##### {_(preset.title)}", anchors=False)
     if not ready:
         variable = _("Or set {variable} in the environment, in .env or in Streamlit secrets.")
         hint = variable.format(variable=preset.key_variable) if preset.hosted and not access.shared else ""
@@ -65,6 +65,8 @@ def provider_card(session: Session, preset: Preset) -> None:
         st.info(
             _("This app is shared. Bring your own key: it stays in your session, and the host's keys are not used.")
         )
+    elif not access.is_teacher:
+        st.info(_("Your teacher lends you this provider, so you need no key of your own."))
     if preset.hosted or not access.borrows(preset):
         key_field(session, preset, key)
     key_status(session, preset, key)

@@ -76,12 +76,10 @@ def tool_editor(session: Session, item: Item, is_saved: bool) -> None:
             )
         if not is_saved:
             st.button(_("Discard"), on_click=_close, args=(item,), key="discard_tool")
-        else:
-            with st.popover(_("Delete")):
-                if st.button(_("Delete it for good"), type="primary"):
-                    delete_item(item, session.access)
-                    _close(item)
-                    st.rerun()
+        elif st.menu_button(_("Delete"), [_("Delete it for good")]):
+            delete_item(item, session.access)
+            _close(item)
+            st.rerun()
     if saving:
         with errors_shown():
             with st.spinner(_("Loading…")):

@@ -1,0 +1,87 @@
+import json
+import re
+import sys
+
+from playwright.sync_api import expect
+
+from tests.support.browsing import choose, click_row, downloaded, enter, idle, pick, press, tap, upload
+from tests.support.runs import ROOT
+
+
+def test_a_suite_is_uploaded_typed_into_kept_and_evaluated(app, page):
+    page.goto(f"{app}/evaluate")
+    press(page, "Open a file")
+    upload(page, "wrong.csv", b"a,b\n1,2\n")
+    expect(page.get_by_test_id("stPopoverBody")).to_contain_text("There is no header")
+    upload(page, "mine.csv", b"prompt,tool\nWhat is 1 + 2?,add\n")
+    expect(page.get_by_text("mine.csv · 1 case")).to_be_visible()
+    page.keyboard.press("Escape")
+    tap(page, "Show and edit the cases")
+    click_row(page, 1, x=200)
+    page.locator("#portal textarea").fill("Hello")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("mine.csv · 2 cases")).to_be_visible()
+
+    page.reload()
+    expect(page.get_by_text("mine.csv · 2 cases")).to_be_visible()
+    assert [json.loads(line)["prompt"] for line in downloaded(page, "Download").splitlines()] == [
+        "What is 1 + 2?",
+        "Hello",
+    ]
+    page.locator(".st-key-run button").click()
+    handout = downloaded(page, "Handout")
+    assert "<h1>mine.csv</h1>" in handout and "100%" in handout
+
+
+def test_an_mcp_tool_is_added_called_by_hand_and_deleted(app, page):
+    server = {"command": sys.executable, "args": [str(ROOT / "tests/support/mcp_server.py")]}
+    page.goto(f"{app}/toolbox")
+    choose(page, "New tool", "From an MCP server")
+    page.get_by_label("The usual mcpServers JSON").fill(json.dumps({"mcpServers": {"samples": server}}))
+    press(page, "Save")
+    tap(page, "Try it by hand")
+    enter(page, "Arguments, as JSON", '{"words": "hello"}')
+    page.get_by_role("button", name="Call", exact=True).click()
+    expect(page.get_by_test_id("stCode")).to_have_text("HELLO")
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("shout, spill")
+    choose(page, "Delete", "Delete it for good")
+    expect(page.get_by_test_id("stSidebar")).not_to_contain_text("shout")
+
+
+def test_settings_are_saved_emptied_loaded_and_compared_and_reach_the_handouts(app, page):
+    page.goto(app)
+    tap(page, "More settings")
+    tap(page, "Save or share")
+    enter(page, "Temperature", "0.5")
+    page.get_by_placeholder("Name", exact=True).fill("*Warm*")
+    page.locator(".st-key-save_setup button").click()
+    expect(page.get_by_role("button", name="*Warm*")).to_be_visible()
+    enter(page, "Temperature", "")
+    page.locator(".st-key-run button").click()
+    expect(page.locator(".request").first).to_contain_text('"messages"')
+    expect(page.locator(".request").first).not_to_contain_text('"temperature"')
+
+    press(page, "*Warm*")
+    expect(page.get_by_label("Temperature", exact=True)).to_have_value("0.50")
+    page.locator("[class*=st-key-unsave] button").first.click()
+    expect(page.get_by_role("button", name="*Warm*")).to_be_hidden()
+    page.locator(".st-key-run button").click()
+    page.locator(".st-key-latest-menu button").first.click()
+    handout = downloaded(page, re.compile("Handout$"))
+    assert "3 * 12 is 36" in handout and "temperature=0.5" in handout
+    press(page, "Add to the suite")
+    expect(page.get_by_text("Added to the suite")).to_be_visible()
+    expect(page.locator("div:has(> .st-key-corner)")).to_have_css("position", "fixed")  # the style sheet is still there
+    page.keyboard.press("Escape")
+
+    page.get_by_role("link", name="Compare").click()
+    press(page, "B ·")
+    tap(page, "Off")
+    pick(page, "Imitate", "qwen")  # in the same popover, which a change must not close
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("button", name="B · simulated qwen · thinking: off")).to_be_visible()
+    press(page, "Run all")
+    expect(page.locator(".compare td", has_text="Answered")).to_have_count(2)
+    idle(page)
+    handout = downloaded(page, "Handout")
+    assert "B · simulated qwen · thinking: off" in handout and "Answered (multiply → add)" in handout
