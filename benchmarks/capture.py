@@ -14,10 +14,11 @@ from benchmarks.apps import app, free_port, listening
 BODY = json.dumps({"model": "quick", "messages": [{"role": "user", "content": "Hello"}]}).encode()
 
 
-def _milliseconds(url):
+def _milliseconds(url, pause):
     address, times = urlsplit(url), []
     connection = http.client.HTTPConnection("127.0.0.1", address.port)
-    for _ in range(320):
+    for _ in range(220):
+        time.sleep(pause)
         started = time.perf_counter()
         connection.request("POST", f"{address.path}/chat/completions", BODY, {"content-type": "application/json"})
         assert b"Done" in connection.getresponse().read()
@@ -27,9 +28,7 @@ def _milliseconds(url):
 
 def capture(url):
     with ExitStack() as stack:
-        direct = _milliseconds(url)
-        ours = _milliseconds(f"{stack.enter_context(app()).url}/capture/deepseek") - direct
-        peer = "mitmweb is not on PATH"
+        proxies = {"Toolwire": f"{stack.enter_context(app()).url}/capture/deepseek"}
         if program := shutil.which("mitmweb"):
             port = free_port()
             options = [
@@ -37,9 +36,13 @@ def capture(url):
                 f"--web-port={free_port()}",
                 f"--set=confdir={os.environ['TOOLWIRE_HOME']}",
             ]
-            proxy = stack.enter_context(listening([program, f"--mode=reverse:{url}@127.0.0.1:{port}", *options], port))
-            peer = f"mitmweb adds {_milliseconds(proxy.url) - direct:.2f} ms"
-    yield f"adds {ours:.2f} ms; {peer}"
+            command = [program, f"--mode=reverse:{url}@127.0.0.1:{port}", *options]
+            proxies["mitmweb"] = stack.enter_context(listening(command, port)).url
+        # Back to back, a request also waits for the one before it to be diagnosed and stored.
+        for pace, pause in (("40 ms apart", 0.04), ("back to back", 0)):
+            direct = _milliseconds(url, pause)
+            added = [f"{name} adds {_milliseconds(proxy, pause) - direct:.2f} ms" for name, proxy in proxies.items()]
+            yield f"{pace}: {'; '.join(added)}"
 
 
 ROWS = [capture]

@@ -6,7 +6,8 @@ import streamlit as st
 
 from toolwire.evaluation.batch import Batch
 from toolwire.evaluation.suites import request_range, start_suite
-from toolwire.i18n import _, ngettext
+from toolwire.export.scores import request_count
+from toolwire.i18n import _
 from toolwire.ui.batch_view import follow, start_or_stop
 from toolwire.ui.evaluation_view import evaluation_view, tally_view
 from toolwire.ui.lineup import check_lineup, lineup, set_lineup
@@ -61,9 +62,7 @@ with st.container(gap="xsmall"):
             persist_state="session",
         )
         running = start_or_stop(batch, _("Evaluate"), start)
-    fewest, most = request_range(suite, setups, repeats)
-    count = _("{fewest:,} to {most:,} requests").format(fewest=fewest, most=most)
-    st.caption(ngettext("{n} request", "{n} requests", most) if fewest == most else count, text_alignment="right")
+    st.caption(request_count(*request_range(suite, setups, repeats)), text_alignment="right")
     show_refusal()
 
 if batch:

@@ -24,6 +24,8 @@ PAGE = 100
 SOURCES = {
     "playground": N_("Playground"),
     "compare": N_("Compare"),
+    "lessons": N_("Lessons"),
+    "toolbox": N_("Toolbox"),
     "probe": N_("Probe"),
     "capture": N_("Capture"),
     "import": N_("Imported"),

@@ -62,7 +62,7 @@ def forward() -> None:
         if progress.position == 0 and source == "recording":
             progress.run = lesson.recorded()
         elif progress.position == 0:
-            progress.job = session.start(setup, paced=False)
+            progress.job = session.start(setup, "lessons", paced=False)
             progress.run = progress.job.run
             progress.job.wait(QUICK_RUN_SECONDS)
         progress.position += 1

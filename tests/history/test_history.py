@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from tests.support.app import child_environment, toolwire
 from tests.support.runs import KEY, ROOT, SUMS, run, until
 from tests.support.server import HANG, Raw, delta, sse
+from toolwire.evaluation.files import load_suite
 from toolwire.export.link import read_token, setup_token
 from toolwire.history import History
 from toolwire.policy import UsageError
@@ -133,6 +134,10 @@ def test_the_files_of_format_1_open_whole(home):
     assert [result.passed for result in history.evaluation(history.evaluations()[0][0]).results] == [True, True]
     assert history.setups()["sums"].tools == ["add", "multiply"] and open_toolbox().entries["look_up"].runnable
     assert read_token((home / "link.txt").read_text(encoding="utf-8")) == history.setups()["sums"]
+    suite = load_suite(home / "suite.jsonl")
+    first, second = suite.cases
+    assert (suite.name, first.system, len(first.history), len(first.tools)) == ("My suite", "Be brief.", 2, 2)
+    assert first.calls[0].arguments == {"city": "北京"} and second.answer
 
 
 def test_a_link_restores_a_setup_without_its_key():

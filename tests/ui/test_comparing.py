@@ -1,8 +1,9 @@
 import pytest
 
 from tests.support.pages import click, open_app, settle, views
-from tests.support.runs import ROOT
+from tests.support.runs import ROOT, run
 from toolwire.evaluation.comparison import LINEUPS
+from toolwire.export.comparison import summary_table
 
 
 @pytest.mark.parametrize("title", LINEUPS)
@@ -49,3 +50,9 @@ def test_a_run_becomes_a_case_and_the_suite_is_evaluated():
     assert "Pass rate" in views(app.run()) and not app.exception
     table = app.segmented_control("evaluation.view").set_value("all").run().dataframe[0].value
     assert list(table.iloc[0][:2]) == ["run-1", "✓"]
+
+
+def test_the_summary_shows_the_prompts_only_where_they_differ():
+    sums, products = (run(prompt=prompt, tools=["add", "multiply"]) for prompt in ("1 + 2", "3 * 4"))
+    assert "Prompt" not in summary_table(["A", "B"], [[sums], [sums]], [None, None])
+    assert "Prompt" in (table := summary_table(["A", "B"], [[sums], [products]], [None, None])) and "3 * 4" in table

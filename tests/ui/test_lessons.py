@@ -36,6 +36,7 @@ def test_the_whole_course_can_be_walked(language):
         assert marked == set(lesson.highlight), lesson.path.name
         if lesson is not LESSONS[-1]:
             click(app, "next")
+    assert {row.source for row in session(app).history.runs()[0]} == {"lessons"}
     next(button for button in app.main.button if "Playground" in button.label or "实验" in button.label).click().run()
     with speaking(language):
         assert session(app).draft.setup == LESSONS[-1].setup_on(ON_SIMULATOR)

@@ -138,3 +138,11 @@ def test_a_failed_follow_up_does_not_end_the_conversation():
         app.selectbox("playground.tool_choice").set_value(choice).run()
         app.chat_input("follow_up").set_value("And 2 * 2?").run()
         assert (settle(app).status, len(settle(app).setup.history)) == (status, 5)
+
+
+@pytest.mark.parametrize(("thinking", "sent"), [("default", True), ("off", False)])
+def test_the_reasoning_switch_shows_what_a_run_would_do(thinking, sent):
+    app = open_app()
+    session(app).draft.change(model="deepseek", thinking=thinking)
+    app.session_state["playground.more"] = True
+    assert next(toggle.value for toggle in app.run().toggle if toggle.label == "Send reasoning back") is sent

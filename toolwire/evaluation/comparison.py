@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import get_args
 
 from toolwire.i18n import N_, _
+from toolwire.labels import setting_label
 from toolwire.providers.presets import PRESETS, SIMULATOR
 from toolwire.providers.recipe import preset_of, thinks
 from toolwire.record import Json, Method, Run, Setup
@@ -65,7 +66,9 @@ def column_names(setups: list[Setup]) -> list[str]:
     names = []
     for letter, setup in zip(LETTERS, setups, strict=False):
         differences = [
-            f"{name}: {_shown(getattr(setup, name))[:30]}" for name in varying[:2] if getattr(setup, name) != ""
+            f"{setting_label(name)}: {_shown(getattr(setup, name))[:30]}"
+            for name in varying[:2]
+            if getattr(setup, name) != ""
         ]
         names.append(" · ".join([letter, model_name(setup)[:40], *differences]))
     return names

@@ -9,7 +9,7 @@ STATUSES: dict[Status, str] = {
     "failed": N_("Failed"),
     "stopped": N_("Stopped"),
     "paused": N_("Paused"),
-    "round_limit": N_("Round limit"),
+    "round_limit": N_("Round limit reached"),
 }
 OUTCOMES: dict[Outcome, str] = {
     "running": N_("running…"),

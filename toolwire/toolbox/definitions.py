@@ -57,11 +57,12 @@ def parse_definitions(text: str) -> list[Json]:
     listing = mapping(mapping(value).get("result")) or mapping(value)  # JSON-RPC wraps it in a result
     if isinstance(listing.get("tools"), list):
         value = listing["tools"]
-    items = value if isinstance(value, list) else [value]
-    if len(items) > MAX_TOOLS:
+    if not isinstance(value, list):
+        return [definition_of(value)]
+    if len(value) > MAX_TOOLS:
         raise UsageError(_("There are more than {n} tools.").format(n=MAX_TOOLS))
     definitions = []
-    for number, item in enumerate(items, 1):
+    for number, item in enumerate(value, 1):
         try:
             definitions.append(definition_of(item))
         except UsageError as error:

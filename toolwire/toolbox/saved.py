@@ -12,7 +12,7 @@ from langchain_core.messages import ToolCall
 from pydantic import BaseModel, Field, ValidationError
 
 from toolwire import background
-from toolwire.folders import data_folder
+from toolwire.folders import data_folder, write_whole
 from toolwire.i18n import _
 from toolwire.policy import UsageError, check_length
 from toolwire.providers.access import Access
@@ -136,14 +136,7 @@ def save_item(item: Item, access: Access) -> Item:
     if clash := next((name for name in item.names if name in taken or item.names.count(name) > 1), None):
         raise UsageError(_("You already have a tool named {name}. Rename one of them.").format(name=clash))
     item = masker.record(item)
-    path = _folder() / f"{item.id}.json"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{uuid.uuid4().hex}")
-        draft.write_text(item.model_dump_json(indent=2), encoding="utf-8")
-        draft.replace(path)  # in one step, so that a kill leaves the old version whole
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from None
+    write_whole(_folder() / f"{item.id}.json", item.model_dump_json(indent=2))
     return item
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from toolwire.i18n import _
 from toolwire.policy import MAX_ROUNDS, UsageError
 from toolwire.providers.presets import PRESETS, SIMULATOR
-from toolwire.providers.recipe import asks_for_usage, preset_of
+from toolwire.providers.recipe import asks_for_usage, preset_of, wants_reasoning_sent
 from toolwire.record import Json, Method
 from toolwire.toolbox.definitions import parse_definitions, parse_object
 from toolwire.ui import loading
@@ -217,11 +217,10 @@ def _more_settings(session: Session, draft: Draft) -> None:
     _three_ways(_("Parallel calls"), _flag(draft, "parallel_calls"), _("Sets `parallel_tool_calls`."))
     _three_ways(_("Strict"), _flag(draft, "strict"), _("Sets `strict`, which asks the server to enforce the schema."))
     if preset.integration != "ollama":
-        back = preset.wants_reasoning_back if setup.send_reasoning is None else setup.send_reasoning
         st.toggle(
             _("Send reasoning back"),
             help=_("Adds `reasoning_content` to the model's earlier turns. Stock LangChain drops it."),
-            **draft.control("send_reasoning", back, lambda on: draft.change(send_reasoning=on)),
+            **draft.control("send_reasoning", wants_reasoning_sent(setup), lambda on: draft.change(send_reasoning=on)),
         )
         st.toggle(
             _("Ask for usage in streams"),

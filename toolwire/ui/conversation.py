@@ -10,7 +10,8 @@ import streamlit as st
 
 from toolwire.diagnosis.fixes import Fix
 from toolwire.export.html import empty_html, fix_html
-from toolwire.i18n import N_, _
+from toolwire.i18n import _
+from toolwire.labels import setting_label
 from toolwire.policy import UsageError
 from toolwire.record import Run, Setup
 from toolwire.ui.exports import script_of
@@ -21,32 +22,6 @@ from toolwire.ui.session import Session
 
 if TYPE_CHECKING:
     from toolwire.engine import Job
-
-# As their controls are labelled. The others go by their names in the record.
-_SETTINGS = {
-    "provider": N_("Provider"),
-    "model": N_("Model"),
-    "base_url": N_("Address"),
-    "prompt": N_("Prompt"),
-    "system": N_("System prompt"),
-    "tools": N_("Tools"),
-    "output_schema": N_("Schema"),
-    "method": N_("Method"),
-    "thinking": N_("Thinking"),
-    "effort": N_("Effort"),
-    "first_request_only": N_("In the first request only"),
-    "stream": N_("Stream"),
-    "stream_usage": N_("Ask for usage in streams"),
-    "temperature": N_("Temperature"),
-    "max_tokens": N_("Token cap"),
-    "parallel_calls": N_("Parallel calls"),
-    "strict": N_("Strict"),
-    "extra_body": N_("Extra body"),
-    "send_reasoning": N_("Send reasoning back"),
-    "max_rounds": N_("Round limit"),
-    "you_reply": N_("You are the model"),
-    "step": N_("Step by step"),
-}
 
 
 def _start(session: Session, setup: Setup, earlier: Sequence[Job] = (), fixed: tuple[str, Run] | None = None) -> None:
@@ -79,7 +54,7 @@ def changed_since_run(session: Session) -> str | None:
     ignored = ("replies", "prompt", "history") if session.conversation[1:] else ("replies",)
     moved = [name for name, value in session.draft.setup if name not in ignored and value != getattr(ran, name)]
     note = _("This result is from before you changed {settings}. Press Run to try that.")
-    return note.format(settings=", ".join(_(_SETTINGS.get(name, name)) for name in moved)) if moved else None
+    return note.format(settings=", ".join(map(setting_label, moved))) if moved else None
 
 
 def conversation_view(session: Session, running: bool) -> None:

@@ -166,4 +166,6 @@ def _cases(evaluation: Evaluation, only_failed: bool) -> None:
         filter(None, [result.id, letters[result.column], _(OUTCOMES[result.outcome]), result.kind, result.detail])
     )
     st.text(f"{verdict}\n" + _("Expected: {calls}").format(calls=expected or _("no call")))
+    if result.run.status == "paused":
+        st.caption(_("The case is scored on the first reply, so the run ends there."))
     run_view(result.run, "evaluation.run")

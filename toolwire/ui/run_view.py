@@ -120,7 +120,7 @@ def rounds_view(run: Run, key: str) -> None:
 
 def bytes_dialog(run: Run, action: str) -> None:
     place, _colon, side = action.partition(":")
-    st.dialog(_("Exact bytes"), width="large")(_all_bytes)(_round_at(run, place), side)
+    st.dialog(_("Raw bytes"), width="large")(_all_bytes)(_round_at(run, place), side)
 
 
 def _rounds_html(run: Run) -> Markup:

@@ -1,14 +1,12 @@
 """The file in the data folder that keeps the local user's suite between visits."""
 
-import uuid
 from contextlib import suppress
 from pathlib import Path
 
 from toolwire.evaluation.cases import Suite
 from toolwire.evaluation.files import load_suite, suite_jsonl
-from toolwire.folders import data_folder
+from toolwire.folders import data_folder, write_whole
 from toolwire.i18n import _
-from toolwire.policy import UsageError
 from toolwire.wire.masking import Masker
 from toolwire.wire.values import storable
 
@@ -35,12 +33,4 @@ def read() -> Suite:
 
 
 def write(suite: Suite, masker: Masker) -> None:
-    draft = path().with_suffix(f".{uuid.uuid4().hex}")
-    try:
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(storable(suite_jsonl(masker.record(suite))), encoding="utf-8")
-        draft.replace(path())  # in one step, so that a kill leaves the old version whole
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise UsageError(f"{path()}: {error.strerror}") from None
+    write_whole(path(), storable(suite_jsonl(masker.record(suite))))

@@ -94,7 +94,7 @@ def _ask(session: Session, _toolbox: Toolbox, entry: Entry) -> None:
         label = _("A prompt, with the Playground's model and tools and this one")
         prompt = st.text_input(label, setup.prompt, key="bench_prompt", persist_state="session")
         if st.button(_("Ask"), type="primary"):
-            st.session_state.bench_job = session.start(setup.but(prompt=prompt, history=[], you_reply=False))
+            st.session_state.bench_job = session.start(setup.but(prompt=prompt, history=[], you_reply=False), "toolbox")
             give_a_head_start(st.session_state.bench_job)
     if setup.provider == "simulator":
         st.caption(
