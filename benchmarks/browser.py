@@ -136,7 +136,6 @@ def large(_url):
             yield f"{name}, run and drawn: {_click(page, page.locator('.st-key-run button'), done):.2f} s"
         page = _open(browser, _link(process.url, model="text-20000", stream=True), 1)
         _click(page, page.locator(".st-key-run button"), "Waiting for the model")
-        page.wait_for_timeout(1000)
         yield f"Stop during a stream of 20,000 chunks: {_click(page, page.locator('.st-key-stop button'), 'Stopped'):.2f} s"
 
 
@@ -169,14 +168,22 @@ def history(url):
             page.keyboard.press("Enter")
             _click(page, page.get_by_role("link", name="Playground"), "Give the model")
         yield f"10,000 runs: opens in {median(opening):.2f} s (the first time {opening[0]:.2f} s), searches in {median(searching):.2f} s"
+    with _browser() as browser:
+        times = sorted(_open_the_evaluation(browser) for _ in range(5))
+    yield f"a 5,000-case result, loaded and drawn with its charts: {median(times):.2f} s (the slowest {times[-1]:.2f} s)"
+
+
+def _open_the_evaluation(browser):
+    """On a new server and page, so that loading the chart libraries counts."""
+    with app() as process, _open(browser, process.url, 3) as page:
         page.get_by_text("More", exact=True).click()
         _click(page, page.get_by_role("menuitem", name="History"), "10,000 runs")
         _click(page, page.get_by_text("Evaluations", exact=True))
         table = page.get_by_test_id("stDataFrame").bounding_box()
         started = time.perf_counter()
         page.mouse.click(table["x"] + 200, table["y"] + 52)
-        page.get_by_text("Failures by party").first.wait_for()
-        yield f"a 5,000-case result, loaded and drawn with its charts: {time.perf_counter() - started:.2f} s"
+        page.wait_for_function("document.body.textContent.includes('Failures by party')")
+        return time.perf_counter() - started
 
 
 ROWS = [launch, clicks, large, history]

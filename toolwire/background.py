@@ -5,8 +5,9 @@ import contextvars
 import gc
 import sys
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -19,10 +20,19 @@ def tune_interpreter() -> None:
     """For a process that is Toolwire's own."""
     # The loop gives the interpreter up at each read and write. By default a busy thread would then keep it for 5 ms.
     sys.setswitchinterval(0.0005)
-    # Libraries and large results are very many objects that stay. At the default rate, collecting among them
-    # doubles the time to load an evaluation, and stalls every run for a tenth of a second now and then.
+    # At the default rate, collecting among the libraries' objects stalls every run for a tenth of a second now and then.
     # The older generations follow soon after, or their garbage would pile up over thousands of runs.
     gc.set_threshold(50_000, 2, 2)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For building very many objects that all stay. Searching them for garbage meanwhile would double the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def submit(work: Coroutine[Any, Any, T]) -> Future[T]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from toolwire import background
 from toolwire.folders import data_folder
 from toolwire.history.database import connect
 from toolwire.history.writer import DEAD_AFTER_SECONDS, writer_for
@@ -166,7 +167,8 @@ class History:
         for (blob,) in self._query("SELECT record FROM evaluations WHERE owner = ? AND id = ?", self._owner, id):
             evaluation = _unpack(Evaluation, blob)
             blobs = self._query("SELECT record FROM results WHERE evaluation = ? ORDER BY rowid", id)
-            evaluation.results = [_unpack(CaseResult, blob) for (blob,) in blobs]
+            with background.collector_paused():
+                evaluation.results = [_unpack(CaseResult, blob) for (blob,) in blobs]
             return evaluation
         raise UsageError(_("This entry is no longer in the history."))
 
