@@ -7,13 +7,15 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
+CACHED_FOR_RUNS = 2  # as in the browser, which then forgets a message that was not used again
+
 
 class Client:
     async def open(self, url):
         cookie = (await asyncio.to_thread(urllib.request.urlopen, url)).headers.get("set-cookie", "").partition(";")[0]
         address = f"{url.replace('http', 'ws')}/_stcore/stream"
         self.socket = await connect(address, origin=url, additional_headers={"cookie": cookie}, max_size=None)
-        self.widgets, self.timers, self.page, self.cached = {}, {}, "", set()
+        self.widgets, self.timers, self.page, self.cached = {}, {}, "", {}
         return self
 
     async def send(self, query="", fragment="", **values):
@@ -25,6 +27,7 @@ class Client:
             fragment,
             bool(fragment),
         )
+        self.cached = {hash: age + 1 for hash, age in self.cached.items() if age <= CACHED_FOR_RUNS}
         rerun.cached_message_hashes.extend(self.cached)
         for key, value in values.items():
             state = rerun.widget_states.widgets.add(id=self.widgets[key])
@@ -45,8 +48,8 @@ class Client:
         while True:
             data = await self.socket.recv()
             message, seen = ForwardMsg.FromString(data), seen or words.encode() in data
-            if message.metadata.cacheable:
-                self.cached.add(message.hash)
+            if message.metadata.cacheable or message.ref_hash:
+                self.cached[message.ref_hash or message.hash] = 0
             if kind := message.delta.new_element.WhichOneof("type"):
                 id = getattr(getattr(message.delta.new_element, kind), "id", "")
                 self.widgets[id.split("-", 2)[-1].replace(".", "_")] = id

@@ -106,22 +106,23 @@ def command(_url):
 
 
 def growth(_url):
-    async def press_run(process):
+    async def press_run(process, visits):
         sizes = []
-        for visit in range(1, 41):
+        for _ in range(visits):
             visitor = await Client().open(process.url)
             await visitor.send()
             await visitor.until("Give the model")
-            for _ in range(50):
+            for _ in range(2000 // visits):
                 await visitor.send(run=True)
                 await visitor.until("outcome answered")
+                sizes.append(megabytes(process))
             await visitor.socket.close()
-            sizes += [megabytes(process)] if visit in (4, 20, 40) else []
-        return sizes
+        return sizes[199], sizes[999], sizes[1999]
 
-    with app() as process:
-        sizes = asyncio.run(press_run(process))
-    yield "the server after 200, 1,000 and 2,000 presses of Run: {:.0f}, {:.0f}, {:.0f} MB".format(*sizes)
+    for name, visits in (("one visit", 1), ("40 visits", 40)):
+        with app() as process:
+            sizes = asyncio.run(press_run(process, visits))
+        yield "the server after 200, 1,000 and 2,000 runs in {}: {:.0f}, {:.0f}, {:.0f} MB".format(name, *sizes)
 
 
 ROWS = [round_trip, stream, suite, command, growth]
