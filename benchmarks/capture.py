@@ -6,7 +6,7 @@ import os
 import shutil
 import time
 from contextlib import ExitStack
-from statistics import median
+from statistics import mean, median
 from urllib.parse import urlsplit
 
 from benchmarks.apps import app, free_port, listening
@@ -14,16 +14,35 @@ from benchmarks.apps import app, free_port, listening
 BODY = json.dumps({"model": "quick", "messages": [{"role": "user", "content": "Hello"}]}).encode()
 
 
-def _milliseconds(url, pause):
-    address, times = urlsplit(url), []
+def _timer(url):
+    address = urlsplit(url)
     connection = http.client.HTTPConnection("127.0.0.1", address.port)
-    for _ in range(220):
+
+    def milliseconds(pause=0):
         time.sleep(pause)
         started = time.perf_counter()
         connection.request("POST", f"{address.path}/chat/completions", BODY, {"content-type": "application/json"})
         assert b"Done" in connection.getresponse().read()
-        times.append(time.perf_counter() - started)
-    return median(times[20:]) * 1000
+        return (time.perf_counter() - started) * 1000
+
+    return milliseconds
+
+
+def _apart(urls):
+    """In turns, so that a slow spell of the machine falls on all alike."""
+    timers = [_timer(url) for url in urls]
+    turns = [[timer(0.04) for timer in timers] for _ in range(220)]
+    return [median(times) for times in zip(*turns[20:], strict=True)]
+
+
+def _back_to_back(urls):
+    """Means, because some requests wait while earlier ones are diagnosed and others do not."""
+    means = []
+    for url in urls:
+        time.sleep(2)  # for the one before to finish storing
+        timer = _timer(url)
+        means.append(mean(timer() for _ in range(1000)))
+    return means
 
 
 def capture(url):
@@ -38,10 +57,9 @@ def capture(url):
             ]
             command = [program, f"--mode=reverse:{url}@127.0.0.1:{port}", *options]
             proxies["mitmweb"] = stack.enter_context(listening(command, port)).url
-        # Back to back, a request also waits for the one before it to be diagnosed and stored.
-        for pace, pause in (("40 ms apart", 0.04), ("back to back", 0)):
-            direct = _milliseconds(url, pause)
-            added = [f"{name} adds {_milliseconds(proxy, pause) - direct:.2f} ms" for name, proxy in proxies.items()]
+        for pace, measure in (("40 ms apart", _apart), ("back to back", _back_to_back)):
+            direct, *proxied = measure([url, *proxies.values()])
+            added = [f"{name} adds {took - direct:.2f} ms" for name, took in zip(proxies, proxied, strict=True)]
             yield f"{pace}: {'; '.join(added)}"
 
 

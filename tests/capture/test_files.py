@@ -56,6 +56,13 @@ def test_interleaved_conversations_are_told_apart(stream):
     assert KEY not in runs[0].model_dump_json() and "a replay" in rounds_html(runs[0])
 
 
+def test_a_loop_stays_one_run_however_many_chats_end_while_its_tool_works():
+    asking, answering = entries_of(run(**SUMS))
+    (chat,) = entries_of(run(prompt="Hello"))
+    loop, *chats = read_runs(har(asking, *[chat] * 210, answering), [])
+    assert (loop.status, results(loop), len(chats)) == ("answered", ["36", "60"], 210)
+
+
 def test_a_pasted_stream_gets_langchains_reading_and_the_findings():
     round = run(broken_setup("call-altered")).rounds[0]
     pasted = read_pasted(round.request.body, round.response.body, 200, [])

@@ -25,6 +25,7 @@ class Conversations:
 
     def add(self, round: Round, provider: str) -> Run:
         """The run that the round trip continues or begins."""
+        self._open = deque((entry for entry in self._open if _may_go_on(entry[0].rounds[-1])), _MOST_OPEN)
         run, messages = self._retried(round.request) or self._continued(round.request) or (None, [])
         if run is None:
             setup, messages = setup_of(round.request, provider), read_request(round.request).messages
@@ -72,6 +73,10 @@ class Conversations:
         if asked.body.get("previous_response_id"):  # the provider keeps the earlier messages
             return run, [*earlier, Message(role="assistant", content=wire.text, calls=wire.calls), *results]
         return run, asked.messages
+
+
+def _may_go_on(round: Round) -> bool:
+    return round.seconds is None or round.stopped or bool(round.wire.calls) or _worth_retrying(round)
 
 
 def _worth_retrying(round: Round) -> bool:
