@@ -54,7 +54,7 @@ class Conversations:
         fits = []
         for position, (run, earlier) in enumerate(self._open):
             last = run.rounds[-1]
-            if not (last.wire.calls or last.stopped):
+            if not _awaits_results(last):
                 continue
             before = _spoken(earlier)
             news = spoken[len(before) :]
@@ -76,7 +76,11 @@ class Conversations:
 
 
 def _may_go_on(round: Round) -> bool:
-    return round.seconds is None or round.stopped or bool(round.wire.calls) or _worth_retrying(round)
+    return round.seconds is None or _awaits_results(round) or _worth_retrying(round)
+
+
+def _awaits_results(round: Round) -> bool:
+    return bool(round.wire.calls) or round.stopped
 
 
 def _worth_retrying(round: Round) -> bool:
