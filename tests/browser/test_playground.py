@@ -2,6 +2,7 @@ import re
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
 
 from tests.support.app import running_app
 from tests.support.browsing import idle, press, tap
@@ -29,7 +30,8 @@ def test_a_stream_survives_controls_and_pages_until_stopped_and_markup_stays_tex
         tap(page, "Stream")
         server.queue.append(Raw([*sse(delta(content="Once upon")).pieces, HANG]))
         page.get_by_role("button", name="Run").first.click()
-        expect(page.locator(".pane.provider")).to_contain_text("Once upon")
+        # Of a real round: the empty page's panes stay until the script ends.
+        expect(page.locator("details.round .pane.provider")).to_contain_text("Once upon")
         page.get_by_text("Off", exact=True).click()
         page.get_by_role("link", name="Lessons").click()
         expect(page.get_by_role("button", name="Back")).to_be_visible()
@@ -86,3 +88,28 @@ def test_pulling_a_model_shows_progress_and_then_lists_it(server, page):
         expect(page.get_by_text("pulling 25%")).to_be_visible()
         expect(page.get_by_text("qwen3:4b is ready.")).to_be_visible()
         expect(page.get_by_text("Ready, 1 model")).to_be_visible()
+
+
+def test_a_click_that_also_leaves_with_a_timers_tick_runs_once(server, page):
+    def repeat_clicks(socket):
+        app = socket.connect_to_server()
+
+        def pass_on(data):
+            tick = BackMsg.FromString(data)
+            if any(widget.trigger_value for widget in tick.rerun_script.widget_states.widgets):
+                tick.rerun_script.is_auto_rerun = True
+                app.send(tick.SerializeToString())
+                page.wait_for_timeout(1000)
+            app.send(data)
+
+        socket.on_message(pass_on)
+
+    with running_app(DEEPSEEK_API_KEY="some-key", DEEPSEEK_API_BASE=server.url) as url:
+        page.route_web_socket(re.compile("_stcore/stream"), repeat_clicks)
+        page.goto(url)
+        for count, answer in enumerate(("First.", "Second."), 1):  # the first also waits for LangChain to load
+            server.queue[:] = [Reply(text=answer)] * 2
+            press(page, "Run")
+            expect(page.locator(".outcome .answer")).to_have_text(answer)
+            page.wait_for_timeout(1500)
+            assert len(server.posts) == count

@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from toolwire import background, classroom
 from toolwire.i18n import _, speaking, terminal_language
 from toolwire.ui import host, loading
+from toolwire.ui.clicks import clicks_count_once
 
 if TYPE_CHECKING:
     from toolwire.capture.proxy import Capture
@@ -103,6 +104,6 @@ def _capture(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-MIDDLEWARE = [Middleware(_capture), Middleware(_security_headers)]
+MIDDLEWARE = [Middleware(_capture), Middleware(_security_headers), Middleware(clicks_count_once)]
 # Not as the page_icon, for which Streamlit would load numpy before the first page.
 ROUTES = [Route("/favicon.png", FileResponse(Path(__file__).with_name("icon.svg")))]
